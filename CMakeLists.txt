@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(seqfs VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Mount Hadoop SequenceFiles and MapFiles as directories")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(SEQFS_WERROR "Treat warnings as errors" OFF)
+option(SEQFS_UNITY "Compile each folder as one unit" ON)
+set(SEQFS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+# GCC takes the anonymous namespaces of a unity build for those of a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SEQFS_WERROR}>:-Werror>)
+if(SEQFS_SANITIZE)
+  add_compile_options(-fsanitize=${SEQFS_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SEQFS_SANITIZE})
+endif()
+
+# Adds the sources that match the patterns. Those of one folder compile as one unit, which takes a
+# third of the time.
+function(add_sources target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SEQFS_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(container)
+add_subdirectory(fusefs)
+install(FILES man/seqfs.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,211 @@
+#include "container/catalog/table.h"
+
+#include <lz4.h>
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/storage/archive.h"
+
+namespace seqfs {
+namespace {
+
+constexpr size_t kPageSize = 8 * kKiB;
+
+}  // namespace
+
+// Level 0 holds rows. A higher level holds the first key and the place of each page below it.
+struct Table::Page {
+  explicit Page(std::string_view body) {
+    constexpr uint64_t kBestRatio = 255;
+    Input in(body);
+    level = in.Size();
+    const uint32_t size = in.Size();
+    const std::string_view stored = in.Take(in.remaining());
+    if (size > stored.size() * kBestRatio) FailDamaged("a page of {} bytes", size);
+    bytes.resize(size);
+    if (LZ4_decompress_safe(stored.data(), bytes.data(), static_cast<int>(stored.size()),
+                            static_cast<int>(size)) != static_cast<int>(size)) {
+      FailDamaged("a page does not decode");
+    }
+    keys.reserve(kPageSize / 64);
+    for (Input rows(bytes); !rows.AtEnd(); rows.String()) keys.push_back(rows.String());
+    if (level > 0 && keys.empty()) FailDamaged("an empty page");
+  }
+
+  [[nodiscard]] uint64_t Cost() const {
+    return sizeof(Page) + bytes.capacity() + keys.capacity() * sizeof(keys[0]);
+  }
+
+  [[nodiscard]] std::string_view Value(size_t row) const {
+    const size_t start = keys[row].data() + keys[row].size() - bytes.data();
+    return Input(std::string_view(bytes).substr(start)).String();
+  }
+
+  // In a leaf, the first row from `key` on; otherwise the child in which that row may be.
+  [[nodiscard]] size_t Search(std::string_view key) const {
+    if (level == 0) return std::lower_bound(keys.begin(), keys.end(), key) - keys.begin();
+    return std::upper_bound(keys.begin() + 1, keys.end(), key) - keys.begin() - 1;
+  }
+
+  uint32_t level;
+  std::string bytes;
+  std::vector<std::string_view> keys;
+};
+
+class Table::TreeCursor final : public Cursor {
+ public:
+  TreeCursor(std::shared_ptr<const Table> table, std::optional<std::string_view> from)
+      : table_(std::move(table)), cached_(from.has_value()) {
+    Descend(table_->root_.page, from);
+  }
+
+  bool Next() override {
+    while (path_.back().row == path_.back().page->keys.size()) {
+      if (path_.size() == 1) return false;
+      path_.pop_back();
+      Step& parent = path_.back();
+      if (++parent.row < parent.page->keys.size()) Descend(ChildOf(*parent.page, parent.row), {});
+    }
+    Step& leaf = path_.back();
+    SetRow(leaf.page->keys[leaf.row], leaf.page->Value(leaf.row));
+    ++leaf.row;
+    return true;
+  }
+
+  static Span ChildOf(const Page& page, size_t row) { return Unpack<Span>(page.Value(row)); }
+
+ private:
+  struct Step {
+    std::shared_ptr<const Page> page;
+    size_t row;
+  };
+
+  void Descend(Span span, std::optional<std::string_view> key) {
+    while (true) {
+      const auto page = table_->Load(span, cached_);
+      path_.push_back({page, key ? page->Search(*key) : 0});
+      if (page->level == 0) return;
+      span = ChildOf(*page, path_.back().row);
+    }
+  }
+
+  std::shared_ptr<const Table> table_;
+  bool cached_;
+  std::vector<Step> path_;
+};
+
+namespace {
+
+class SalvageCursor final : public Cursor {
+ public:
+  explicit SalvageCursor(std::shared_ptr<const Table> table)
+      : table_(std::move(table)), scanner_(table_->file(), "catalog") {}
+
+  bool Next() override {
+    while (!page_ || page_->level > 0 || row_ == page_->keys.size()) {
+      const auto record = scanner_.Next();
+      if (!record || scanner_.id() != table_->root().seal) return false;
+      page_.emplace(record->body);
+      row_ = 0;
+    }
+    SetRow(page_->keys[row_], page_->Value(row_));
+    ++row_;
+    return true;
+  }
+
+ private:
+  std::shared_ptr<const Table> table_;
+  SealedScanner scanner_;
+  std::optional<Table::Page> page_;
+  size_t row_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const Table::Page> Table::Load(Span span, bool cached) const {
+  const auto read = [&] {
+    thread_local std::string buffer;
+    try {
+      auto page = std::make_shared<Page>(ReadSealed(*file_, root_.seal, span, buffer));
+      // Children are written first, so no chain of pages can loop.
+      for (size_t row = 0; page->level > 0 && row < page->keys.size(); ++row) {
+        if (TreeCursor::ChildOf(*page, row).offset >= span.offset) FailDamaged("pages in a loop");
+      }
+      return page;
+    } catch (const DamageError& error) {
+      throw TableDamageError(fmt::format("{}: {}", name_, error.what()));
+    }
+  };
+  return cached && cache_ ? cache_->Get<Page>({cache_owner_, span.offset, 0}, read) : read();
+}
+
+std::optional<Table::Row> Table::Find(std::string_view key) const {
+  auto page = Load(root_.page, true);
+  while (page->level > 0) page = Load(TreeCursor::ChildOf(*page, page->Search(key)), true);
+  const size_t row = page->Search(key);
+  if (row == page->keys.size() || page->keys[row] != key) return std::nullopt;
+  return Row{page, page->Value(row)};
+}
+
+std::unique_ptr<Cursor> Table::From(std::string_view key) const {
+  return std::make_unique<TreeCursor>(shared_from_this(), key);
+}
+
+std::unique_ptr<Cursor> Table::All() const {
+  return std::make_unique<TreeCursor>(shared_from_this(), std::nullopt);
+}
+
+std::unique_ptr<Cursor> Table::Salvage() const {
+  return std::make_unique<SalvageCursor>(shared_from_this());
+}
+
+TableWriter::TableWriter(std::shared_ptr<WritableFile> file, bool durable)
+    : out_(std::move(file), durable), sealer_("catalog", sealed_) {}
+
+bool TableWriter::AddToLevel(size_t level, std::string_view key, std::string_view value) {
+  if (level == levels_.size()) levels_.emplace_back();
+  Level& page = levels_[level];
+  AppendString(page.bytes, key);
+  AppendString(page.bytes, value);
+  // Two children at least, or huge keys would add levels without end.
+  return ++page.count > std::min<size_t>(level, 1) && page.bytes.size() >= kPageSize;
+}
+
+void TableWriter::Add(std::string_view key, std::string_view value) {
+  ++rows_;
+  if (AddToLevel(0, key, value)) ClosePage(0);
+}
+
+Span TableWriter::WritePage(size_t level) {
+  const std::string& bytes = levels_[level].bytes;
+  const int size = static_cast<int>(bytes.size());
+  compressed_.resize(LZ4_compressBound(size));
+  compressed_.resize(LZ4_compress_default(bytes.data(), compressed_.data(), size,
+                                          static_cast<int>(compressed_.size())));
+  const Span span = sealer_.Seal(Pack(level, size), compressed_, sealed_);
+  out_.Append(sealed_);
+  sealed_.clear();
+  return span;
+}
+
+void TableWriter::ClosePage(size_t level) {
+  for (bool full = true; full; ++level) {
+    const Span span = WritePage(level);
+    const std::string first_key(Input(levels_[level].bytes).String());
+    levels_[level].bytes.clear();
+    levels_[level].count = 0;
+    full = AddToLevel(level + 1, first_key, Pack(span));
+  }
+}
+
+std::shared_ptr<Table> TableWriter::Finish(std::string name, std::shared_ptr<Cache> cache) {
+  for (size_t level = 0; level + 1 < levels_.size(); ++level) {
+    if (levels_[level].count > 0) ClosePage(level);
+  }
+  const TableRoot root{sealer_.id(), WritePage(levels_.size() - 1), rows_};
+  out_.Finish();
+  return std::make_shared<Table>(out_.file(), root, std::move(name), std::move(cache));
+}
+
+}  // namespace seqfs

@@ -1,0 +1,96 @@
+#pragma once
+
+// An immutable sorted table: a tree of compressed pages, each a record of a sealed file. Opening
+// one reads nothing, and a lookup reads one page per level.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "container/base/cache.h"
+#include "container/base/error.h"
+#include "container/catalog/cursor.h"
+#include "container/format/sealed_file.h"
+#include "container/storage/output.h"
+
+namespace seqfs {
+
+// All that is needed to read a table's file.
+struct TableRoot {
+  uint64_t seal = 0;
+  Span page{};
+  uint64_t rows = 0;
+
+  static void Fields(auto& self, auto& archive) { archive(self.seal, self.page, self.rows); }
+};
+
+class TableDamageError : public DamageError {
+ public:
+  using DamageError::DamageError;
+};
+
+// Thread-safe. Its cursors keep it alive.
+class Table : public std::enable_shared_from_this<Table> {
+ public:
+  struct Page;
+  struct Row {
+    std::shared_ptr<const Page> owner;
+    std::string_view value;
+  };
+
+  // `name` is for messages.
+  Table(std::shared_ptr<File> file, TableRoot root, std::string name, std::shared_ptr<Cache> cache)
+      : file_(std::move(file)), root_(root), name_(std::move(name)), cache_(std::move(cache)) {}
+
+  [[nodiscard]] const TableRoot& root() const { return root_; }
+  [[nodiscard]] const File& file() const { return *file_; }
+
+  [[nodiscard]] std::optional<Row> Find(std::string_view key) const;
+  // The rows from `key` on.
+  [[nodiscard]] std::unique_ptr<Cursor> From(std::string_view key) const;
+  // All rows, leaving the cache alone.
+  [[nodiscard]] std::unique_ptr<Cursor> All() const;
+  // The rows of all pages that are still sound.
+  [[nodiscard]] std::unique_ptr<Cursor> Salvage() const;
+
+ private:
+  class TreeCursor;
+
+  [[nodiscard]] std::shared_ptr<const Page> Load(Span span, bool cached) const;
+
+  std::shared_ptr<File> file_;
+  TableRoot root_;
+  std::string name_;
+  std::shared_ptr<Cache> cache_;  // May be null.
+  uint64_t cache_owner_ = Cache::NewOwner();
+};
+
+class TableWriter {
+ public:
+  TableWriter(std::shared_ptr<WritableFile> file, bool durable);
+
+  // Keys must not decrease.
+  void Add(std::string_view key, std::string_view value);
+  [[nodiscard]] uint64_t rows() const { return rows_; }
+  std::shared_ptr<Table> Finish(std::string name, std::shared_ptr<Cache> cache);
+
+ private:
+  struct Level {
+    std::string bytes;
+    size_t count = 0;
+  };
+
+  Span WritePage(size_t level);
+  void ClosePage(size_t level);
+  bool AddToLevel(size_t level, std::string_view key, std::string_view value);
+
+  Output out_;
+  std::string sealed_;
+  Sealer sealer_;
+  std::vector<Level> levels_{1};
+  uint64_t rows_ = 0;
+  std::string compressed_;
+};
+
+}  // namespace seqfs

@@ -1,0 +1,153 @@
+#include "container/check.h"
+#include "container/check/inspection.h"
+#include "container/commit/publish.h"
+#include "container/commit/stage.h"
+#include "container/container.h"
+#include "container/format/crc_sidecar.h"
+#include "container/naming/names.h"
+#include "container/parts/scan.h"
+#include "container/snapshot/derive.h"
+
+namespace seqfs {
+namespace {
+
+class Repairer {
+ public:
+  Repairer(Container& container, const Reporter& report)
+      : container_(container), session_(container.session()), report_(report) {}
+
+  void Run() {
+    const Inspection found = Inspect(session_);
+    const auto snapshot = session_.snapshot();
+    const Layout& layout = session_.layout();
+    for (const uint64_t id : found.bad_indexes) {
+      if (!found.damaged_parts.contains(id)) RebuildIndex(*snapshot, snapshot->InfoOf(id));
+    }
+    if (found.faults.size() == found.bad_indexes.size() && found.damaged_files.empty() &&
+        !session_.HasUncommitted()) {
+      return;
+    }
+
+    if (!layout.storage->Stat(layout.Hidden())) {
+      layout.storage->MakeDirectory(layout.Hidden(), layout.DirectoryOwner());
+    }
+    if (!session_.faults().empty() || !found.damaged_files.empty())
+      Keep(layout.Hidden(kJournalName));
+    for (const uint64_t id : found.damaged_parts) {
+      if (IsStillThere(*snapshot, snapshot->InfoOf(id)))
+        Keep(layout.DataPath(snapshot->InfoOf(id)));
+    }
+    for (const auto& file : found.damaged_files) SaveRemains(file.first);
+    session_.CommitAdjusted(
+        [&](std::shared_ptr<Snapshot> folded) { return Adjust(*folded, found); });
+    report_("committed " + layout.path);
+  }
+
+ private:
+  // Rather than replaced or removed by another program.
+  static bool IsStillThere(const Snapshot& snapshot, const PartInfo& part) {
+    const Site& site = snapshot.site();
+    if (part.is_staged) return true;
+    const Survey survey = SurveyParts(site.layout, *site.files, snapshot.manifest().parts);
+    const PartInfo* found = FindPart(survey.parts, part.name);
+    return found != nullptr && Compare(part, *found, site.layout, *site.files) != Likeness::kOther;
+  }
+
+  void Keep(const std::string& path) {
+    if (!session_.layout().storage->Stat(path)) return;
+    report_(fmt::format("kept {} as {}", path, KeepOriginal(session_.layout(), path, 0)));
+  }
+
+  // The data is not touched, so this also suits a MapFile in an order of its own.
+  void RebuildIndex(const Snapshot& snapshot, const PartInfo& part) {
+    IndexSampler sampler;
+    ScanParts(
+        {{snapshot.PartOf(part.id).get(), {part.header.size, part.length - part.header.size}}},
+        [&](size_t, const Stretch& stretch) {
+          for (const auto& record : stretch.records)
+            sampler.Add(stretch.Key(record), record.unit.offset);
+        });
+    const Layout& layout = session_.layout();
+    Storage& storage = *layout.storage;
+    const std::string index = layout.IndexPath(part);
+    const std::string draft = JoinPath(layout.PartPath(part), "_index.new");
+    const auto owner = Ownership::Of(storage.Stat(layout.DataPath(part)).value());
+    storage.Remove(draft);
+    WriteMapIndex(storage.Create(draft, owner), part.header.key_class, sampler.entries());
+    storage.Remove(SidecarPath(index));
+    storage.SyncDirectory(layout.PartPath(part));
+    storage.Rename(draft, index);
+    storage.SyncDirectory(layout.PartPath(part));
+    report_("rebuilt " + index);
+  }
+
+  // Copies the chunks that can be read to a file of another name, and removes the damaged one.
+  void SaveRemains(const std::string& path) {
+    const HeldNode directory = FindPath(container_, DirectoryOf(path)).value();
+    const HeldNode damaged = FindPath(container_, path).value();
+    const Attributes& attributes = damaged.attributes();
+    session_.Read([&](Tree& tree) { tree.ClearSuspicion(damaged.id()); });
+    std::optional<HeldNode> remains;
+    std::string name = std::string(NameOf(path).substr(0, kMaxNameSize - 32)) + ".damaged";
+    while (FindPath(container_, JoinPath(DirectoryOf(path), name))) name += '_';
+
+    uint64_t saved = 0;
+    std::string chunk;
+    for (uint64_t at = 0; at < attributes.size && !session_.snapshot()->key_class().IsScalar();
+         at += kChecksumChunk) {
+      try {
+        chunk.resize(kChecksumChunk);
+        chunk.resize(container_.Read(damaged.id(), at, chunk));
+      } catch (const Error&) {
+        continue;
+      }
+      if (!remains) {
+        remains.emplace(container_,
+                        container_.Create(directory.id(), name,
+                                          {attributes.mode, attributes.uid, attributes.gid}));
+      }
+      container_.Write(remains->id(), at, chunk);
+      saved += chunk.size();
+    }
+    container_.Unlink(directory.id(), NameOf(path));
+    if (!remains) return report_(fmt::format("removed {}, of which nothing can be read", path));
+    container_.SetAttributes(remains->id(), {.size = attributes.size, .mtime = attributes.mtime});
+    report_(fmt::format("replaced {} by {}, with {} of its {} bytes", path, name, saved,
+                        attributes.size));
+  }
+
+  // Takes in what other programs have done to the parts, and has the faulty ones rewritten.
+  std::shared_ptr<Snapshot> Adjust(const Snapshot& folded, const Inspection& found) {
+    const Site& site = folded.site();
+    const Survey survey = SurveyParts(site.layout, *site.files, folded.manifest().parts);
+    for (const std::string& path : survey.damaged_paths) {
+      Keep(path);
+      site.layout.storage->Remove(NameOf(path) == kMapDataName ? std::string(DirectoryOf(path))
+                                                               : path);
+    }
+    Stage stage(*Derive(site, survey, &folded, Reuse::kAll));
+    for (PartInfo& part : stage.manifest().parts) {
+      if (!part.IsInUse() &&
+          (found.damaged_parts.contains(part.id) || found.untidy_parts.contains(part.id))) {
+        part.records = std::max(part.records, part.live_records + 1);
+      }
+    }
+    return stage.Finish();
+  }
+
+  Container& container_;
+  Session& session_;
+  const Reporter& report_;
+};
+
+}  // namespace
+
+void Repair(const std::string& path, OpenOptions options, const Reporter& report) {
+  options.access = Access::kWrite;
+  options.scan_cache = "";
+  Container container(
+      std::make_unique<Session>(path, std::move(options), Session::Purpose::kRepair));
+  Repairer(container, report).Run();
+}
+
+}  // namespace seqfs

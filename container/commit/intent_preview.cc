@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <map>
+
+#include "container/base/path.h"
+#include "container/commit/intent.h"
+
+namespace seqfs {
+namespace {
+
+using StepKind = Intent::Step::Kind;
+
+// The first `offset` bytes of one file, then all of another.
+class JoinedFile final : public File {
+ public:
+  JoinedFile(std::shared_ptr<File> head, uint64_t offset, std::shared_ptr<File> tail)
+      : head_(std::move(head)), offset_(offset), tail_(std::move(tail)) {}
+
+  [[nodiscard]] uint64_t Size() const override { return offset_ + tail_->Size(); }
+
+  size_t ReadAt(uint64_t offset, std::span<char> out) const override {
+    if (offset >= offset_) return tail_->ReadAt(offset - offset_, out);
+    const size_t wanted = std::min<uint64_t>(out.size(), offset_ - offset);
+    const size_t got = head_->ReadAt(offset, out.first(wanted));
+    return got < wanted ? got : got + tail_->ReadAt(0, out.subspan(wanted));
+  }
+
+ private:
+  std::shared_ptr<File> head_;
+  uint64_t offset_;
+  std::shared_ptr<File> tail_;
+};
+
+class Preview final : public Storage {
+ public:
+  Preview(const Layout& layout, const Intent& intent) : disk_(layout.storage) {
+    for (const auto& phase : intent.phases) {
+      for (Intent::Step step : phase) {
+        step.from = JoinPath(layout.Root(), step.from);
+        last_steps_[JoinPath(layout.Root(), step.to)] = step;
+      }
+    }
+  }
+
+  std::string Resolve(const std::string& path) override { return disk_->Resolve(path); }
+  Space SpaceAt(const std::string& path) override { return disk_->SpaceAt(path); }
+
+  std::optional<Attributes> Stat(const std::string& path) override {
+    const auto step = StepFor(path);
+    if (step && step->kind == StepKind::kRemove) return std::nullopt;
+    auto staged = step ? disk_->Stat(step->from) : std::nullopt;
+    if (!staged) return disk_->Stat(path);
+    staged->size += step->offset;
+    return staged;
+  }
+
+  std::vector<DirectoryEntry> List(const std::string& directory) override {
+    const auto step = StepFor(directory);
+    std::map<std::string, bool> names;
+    for (const auto& entry :
+         disk_->List(step && disk_->Stat(step->from) ? step->from : directory)) {
+      names[entry.name];
+    }
+    for (auto next = last_steps_.upper_bound(directory + '/');
+         next != last_steps_.end() && next->first.starts_with(directory + '/'); ++next) {
+      if (DirectoryOf(next->first) == directory) names[std::string(NameOf(next->first))];
+    }
+    std::vector<DirectoryEntry> entries;
+    for (const auto& name : names) {
+      if (const auto found = Stat(JoinPath(directory, name.first))) {
+        entries.push_back({name.first, *found});
+      }
+    }
+    return entries;
+  }
+
+  std::shared_ptr<File> Open(const std::string& path) override {
+    const auto step = StepFor(path);
+    if (!step || !disk_->Stat(step->from)) return disk_->Open(path);
+    if (step->kind != StepKind::kAppend) return disk_->Open(step->from);
+    return std::make_shared<JoinedFile>(disk_->Open(path), step->offset, disk_->Open(step->from));
+  }
+
+ private:
+  // The last step that changes `path`, itself or by its directory.
+  [[nodiscard]] std::optional<Intent::Step> StepFor(const std::string& path) const {
+    if (const auto own = last_steps_.find(path); own != last_steps_.end()) return own->second;
+    const auto above = last_steps_.find(std::string(DirectoryOf(path)));
+    if (above == last_steps_.end()) return std::nullopt;
+    Intent::Step step = above->second;
+    step.from = JoinPath(step.from, NameOf(path));
+    return step;
+  }
+
+  std::shared_ptr<Storage> disk_;
+  std::map<std::string, Intent::Step> last_steps_;  // By the path that they change.
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> PreviewOf(const Layout& layout, const Intent& intent) {
+  return std::make_shared<Preview>(layout, intent);
+}
+
+}  // namespace seqfs

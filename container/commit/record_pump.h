@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "container/base/observer.h"
+#include "container/base/pipeline.h"
+#include "container/commit/part_writer.h"
+#include "container/commit/stage.h"
+#include "container/tree/inode.h"
+
+namespace seqfs {
+
+// A name that needs a record.
+struct Item {
+  std::string row;  // Its key in the catalog.
+  std::string key;  // The record's, serialized.
+  std::optional<uint64_t> replaces{};
+  Entry entry{};
+  uint64_t inode = 0;  // From 1: whose content to store. With 0 it is that of the entry's record.
+
+  static void Fields(auto& self, auto& archive) {
+    archive(self.row, self.key, self.replaces, self.entry, self.inode);
+  }
+};
+
+// What to sort items by, so that equal keys and unsorted files keep their order.
+enum class ItemOrder { kKeyThenPlace, kPlaceThenKey };
+std::string SortKeyOf(const Item& item, const Writable& key_class, ItemOrder order);
+
+// Stores items in staged parts, in the order given, and gives them their rows. Content is read,
+// verified and compressed on all cores; stored units are copied as they are where that is possible.
+class RecordPump {
+ public:
+  struct Target {
+    Header model;
+    std::function<std::unique_ptr<PartWriter>()> open_part;
+    uint64_t part_size = UINT64_MAX;
+  };
+
+  RecordPump(const Snapshot& source, const std::vector<const Inode*>& inodes, Stage& stage,
+             Target target, Progress& progress);
+
+  void Add(Item item);
+  // Returns the parts; none if there were no items, unless `even_empty`.
+  std::vector<PartInfo> Finish(bool even_empty = false);
+  // Whether an appended tail holds the marker of its part, and so must not be used.
+  [[nodiscard]] bool stored_own_marker() const { return stored_own_marker_; }
+
+ private:
+  struct Batch {
+    std::vector<Item> items;
+    std::vector<std::string> checksums;
+    std::unique_ptr<UnitEncoder> encoded;
+  };
+
+  void ReadContent(const Item& item, uint64_t offset, std::span<char> out) const;
+  [[nodiscard]] size_t CopyableCount(std::span<const Item> items) const;
+  [[nodiscard]] Span StoredSpan(const Record& record) const;
+  [[nodiscard]] Batch Encode(std::vector<Item> items) const;
+  void Submit();
+  void Store(Batch batch);
+  void StoreLarge(Item item);
+  PartWriter& CurrentPart();
+  void ClosePart();
+  void AddRow(Item& item, std::string checksums, Span unit, uint32_t index);
+
+  const Snapshot& source_;
+  const std::vector<const Inode*>& inodes_;
+  Stage& stage_;
+  Target target_;
+  const Format format_;
+  Progress& progress_;
+  std::unique_ptr<PartWriter> part_;
+  std::vector<PartInfo> parts_;
+  bool stored_own_marker_ = false;
+  std::vector<Item> waiting_;
+  uint64_t waiting_size_ = 0;
+  Pipeline<Batch> pipeline_{[this](Batch batch) { Store(std::move(batch)); }};
+};
+
+// For Progress.
+inline uint64_t WorkOf(const Item& item) { return item.entry.attributes.size + 256; }
+
+}  // namespace seqfs

@@ -1,0 +1,139 @@
+#include "container/container.h"
+
+#include "container/naming/names.h"
+#include "container/session/session.h"
+#include "container/session/writer_lock.h"
+
+namespace seqfs {
+
+Container::Container(const std::string& path, OpenOptions options)
+    : session_(std::make_unique<Session>(path, std::move(options))) {}
+
+Container::Container(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+
+Container::~Container() = default;
+
+const std::string& Container::path() const { return session_->layout().path; }
+std::string Container::WhyReadOnly() const { return session_->WhyReadOnly(); }
+
+Usage Container::GetUsage() const {
+  Usage usage{session_->JournalSize(), session_->layout().storage->SpaceAt(path()).available};
+  const auto snapshot = session_->snapshot();
+  for (const PartInfo& part : snapshot->manifest().parts) {
+    usage.stored_size += part.length;
+    usage.records += part.live_records;
+  }
+  return usage;
+}
+
+std::optional<Node> Container::Lookup(NodeId directory, std::string_view name) {
+  CheckName(name);
+  return session_->Read([&](Tree& tree) { return tree.Lookup(directory, name); });
+}
+
+void Container::Release(NodeId id, uint64_t count) { session_->Release(id, count); }
+
+Attributes Container::Stat(NodeId id) {
+  return session_->Read([&](Tree& tree) { return tree.Describe(id).attributes; });
+}
+
+std::string Container::ReadLink(NodeId id) {
+  Entry entry = session_->Read([&](Tree& tree) { return tree.Describe(id); });
+  if (!entry.attributes.IsSymlink()) Fail(EINVAL, "not a symbolic link");
+  return std::move(entry.target);
+}
+
+void Container::List(NodeId directory, std::string_view after, const ListVisitor& visit) {
+  std::string last(after);  // A second attempt goes on from here.
+  session_->Read([&](Tree& tree) {
+    tree.List(directory, std::string(last), [&](const Listed& listed) {
+      last = listed.name;
+      return visit(listed);
+    });
+  });
+}
+
+size_t Container::Read(NodeId id, uint64_t offset, std::span<char> out) {
+  return session_->Read([&](Tree& tree) { return tree.Read(id, offset, out); });
+}
+
+std::optional<NodeName> Container::NameOfNode(NodeId id) {
+  return session_->Read([&](Tree& tree) { return tree.NameOfNode(id); });
+}
+
+size_t Container::HeldNodeCount() const {
+  return session_->Read([](Tree& tree) { return tree.NodeCount(); });
+}
+
+NodeId Container::NodeLimit() const {
+  return session_->Read([](Tree& tree) { return tree.NodeLimit(); });
+}
+
+uint64_t Container::Rebuilds() const { return session_->rebuilds(); }
+
+Node Container::Create(NodeId directory, std::string_view name, const NewFile& file) {
+  return session_->Edit([&](Editor& editor) { return editor.Create(directory, name, file); });
+}
+
+Node Container::Link(NodeId id, NodeId directory, std::string_view name) {
+  return session_->Edit([&](Editor& editor) { return editor.Link(id, directory, name); });
+}
+
+void Container::Unlink(NodeId directory, std::string_view name) {
+  session_->Edit([&](Editor& editor) { editor.Remove(directory, name, false); });
+}
+
+void Container::RemoveDirectory(NodeId directory, std::string_view name) {
+  session_->Edit([&](Editor& editor) { editor.Remove(directory, name, true); });
+}
+
+void Container::Rename(NodeId directory, std::string_view name, NodeId new_directory,
+                       std::string_view new_name, bool may_replace) {
+  session_->Edit([&](Editor& editor) {
+    editor.Rename(directory, name, new_directory, new_name, may_replace);
+  });
+}
+
+Attributes Container::SetAttributes(NodeId id, const AttributeChange& change) {
+  return session_->Edit([&](Editor& editor) { return editor.Set(id, change); });
+}
+
+void Container::Write(NodeId id, uint64_t offset, std::string_view data) {
+  // One record each, and a record is read whole.
+  for (size_t done = 0; done < data.size(); done += kLargeValue) {
+    session_->Edit(
+        [&](Editor& editor) { editor.Write(id, offset + done, data.substr(done, kLargeValue)); });
+  }
+}
+
+void Container::Sync() { session_->Sync(); }
+bool Container::WantsFold() const { return session_->WantsFold(); }
+void Container::Fold() { session_->Fold(); }
+void Container::Commit() { session_->Commit(); }
+void Container::Discard() { session_->Discard(); }
+void Container::MarkFinishing() { session_->MarkFinishing(); }
+
+std::optional<HeldNode> FindPath(Container& container, std::string_view path) {
+  HeldNode node(container, {kRootNode, container.Stat(kRootNode)});
+  while (!path.empty()) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    path.remove_prefix(std::min(name.size() + 1, path.size()));
+    if (name.empty() || name == ".") continue;
+    if (!node.attributes().IsDirectory() || name == ".." || name.size() > kMaxNameSize) {
+      return std::nullopt;
+    }
+    const auto child = container.Lookup(node.id(), name);
+    if (!child) return std::nullopt;
+    node = HeldNode(container, *child);
+  }
+  return node;
+}
+
+bool HasUncommittedChanges(const std::string& path) {
+  const Layout layout = Layout::Discover(LocalStorage(), path);
+  AwaitWriter(layout);
+  return layout.storage->Stat(layout.Hidden(kJournalName)) ||
+         layout.storage->Stat(layout.IntentPath());
+}
+
+}  // namespace seqfs

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "container/base/error.h"
+#include "container/node.h"
+#include "container/options.h"
+
+namespace seqfs {
+
+class Session;
+
+struct Usage {
+  uint64_t stored_size = 0;  // Of parts and journal.
+  uint64_t available_size = 0;
+  uint64_t records = 0;  // As of the last fold; 0 while served through an index.
+};
+
+// A SequenceFile, a MapFile or a folder of them, as a tree of files. Thread-safe. Every failure is
+// an Error whose code is the errno that the same system call would give. Permissions are recorded
+// but not enforced.
+//
+// A change that has returned survives the process, and after Sync a power cut. Hadoop sees it after
+// Commit. Closing does not commit; the next Container finds the changes in the journal.
+class Container {
+ public:
+  explicit Container(const std::string& path, OpenOptions options = {});
+  explicit Container(std::unique_ptr<Session> session);
+  Container(const Container&) = delete;
+  Container& operator=(const Container&) = delete;
+  ~Container();
+
+  // Absolute; for a MapFile, its directory.
+  [[nodiscard]] const std::string& path() const;
+  // Empty if it can be changed.
+  [[nodiscard]] std::string WhyReadOnly() const;
+  [[nodiscard]] Usage GetUsage() const;
+
+  std::optional<Node> Lookup(NodeId directory, std::string_view name);
+  void Release(NodeId id, uint64_t count = 1);
+  Attributes Stat(NodeId id);
+  std::string ReadLink(NodeId id);
+  // Visits the names after `after`, in byte order.
+  void List(NodeId directory, std::string_view after, const ListVisitor& visit);
+  // Fills `out` unless the file ends first. Returns the bytes read.
+  size_t Read(NodeId id, uint64_t offset, std::span<char> out);
+
+  // Empty for the root, for a file that has lost the name that it was known by, and for a node that
+  // is not held.
+  std::optional<NodeName> NameOfNode(NodeId id);
+  [[nodiscard]] size_t HeldNodeCount() const;
+  // Above the id of every node that is held.
+  [[nodiscard]] NodeId NodeLimit() const;
+  // Counts the times that names were rebuilt from the parts, after which some may differ.
+  [[nodiscard]] uint64_t Rebuilds() const;
+
+  Node Create(NodeId directory, std::string_view name, const NewFile& file);
+  Node Link(NodeId id, NodeId directory, std::string_view name);
+  void Unlink(NodeId directory, std::string_view name);
+  void RemoveDirectory(NodeId directory, std::string_view name);
+  void Rename(NodeId directory, std::string_view name, NodeId new_directory,
+              std::string_view new_name, bool may_replace = true);
+  Attributes SetAttributes(NodeId id, const AttributeChange& change);
+  void Write(NodeId id, uint64_t offset, std::string_view data);
+
+  void Sync();
+  // Whether the journal has grown enough to be worth a Fold. Cheap.
+  [[nodiscard]] bool WantsFold() const;
+  // Moves the journal's changes into hidden parts, which bounds memory and the time that Commit
+  // takes. Changes wait meanwhile; reading goes on.
+  void Fold();
+  // If it fails, nothing is lost.
+  void Commit();
+  // Drops what is not committed. The Container is of no more use afterwards.
+  void Discard();
+  // Says that only a last Commit or Discard is to come, so that other writers wait for it.
+  void MarkFinishing();
+
+  // For the layers of this project that need more than files.
+  [[nodiscard]] Session& session() const { return *session_; }
+
+ private:
+  std::unique_ptr<Session> session_;
+};
+
+// Releases a node when it goes out of scope.
+class HeldNode {
+ public:
+  HeldNode(Container& container, Node node) : container_(&container), node_(node) {}
+  HeldNode(HeldNode&& other) noexcept
+      : container_(other.container_), node_(std::exchange(other.node_, {})) {}
+  HeldNode& operator=(HeldNode&& other) noexcept {
+    std::swap(container_, other.container_);
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~HeldNode() { container_->Release(node_.id); }
+
+  [[nodiscard]] NodeId id() const { return node_.id; }
+  // As they were when the node was found.
+  [[nodiscard]] const Attributes& attributes() const { return node_.attributes; }
+
+ private:
+  Container* container_;
+  Node node_;
+};
+
+// Follows `path` from the root. Symbolic links are not followed; empty and "." components vanish.
+std::optional<HeldNode> FindPath(Container& container, std::string_view path);
+
+// Whether a container has changes that Hadoop does not see yet. Waits for a mount that is ending.
+bool HasUncommittedChanges(const std::string& path);
+
+}  // namespace seqfs

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "container/base/error.h"
+#include "container/codec/codec.h"
+#include "container/format/writable.h"
+#include "container/options.h"
+
+namespace seqfs {
+
+constexpr size_t kMarkerSize = 16;
+constexpr size_t kSyncEntrySize = 4 + kMarkerSize;
+constexpr uint8_t kNewestVersion = 6;
+
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
+// A SequenceFile's header, with class names in full.
+struct Header {
+  uint8_t version = kNewestVersion;
+  std::string key_class{kTextClass};
+  std::string value_class{kBytesClass};
+  Compression compression = Compression::kNone;
+  std::string codec_class{};  // Empty without compression.
+  Metadata metadata{};
+  std::string marker{};  // Empty in version 1.
+  uint64_t size = 0;
+
+  // Empty if the name is not there.
+  [[nodiscard]] std::string_view Find(std::string_view name) const;
+  bool operator==(const Header&) const = default;
+  static void Fields(auto& self, auto& archive) {
+    archive(self.version, self.key_class, self.value_class, self.compression, self.codec_class,
+            self.metadata, self.marker, self.size);
+  }
+};
+
+// The file is of some other format, which the message names where it is a known one.
+class ForeignFormatError : public Error {
+ public:
+  explicit ForeignFormatError(const std::string& message) : Error(EINVAL, message) {}
+};
+
+// Throws ForeignFormatError, DamageError, or Error for a SequenceFile that is not supported.
+Header ReadHeader(const File& file);
+
+// Always writes the newest version.
+std::string EncodeHeader(const Header& header);
+
+// The header for a new file like `model`: the newest version, with a marker of its own.
+Header NewHeader(Header model);
+
+// Whether two markers are the same but for a few damaged bytes.
+bool MarkersResemble(std::string_view a, std::string_view b);
+
+// A header with its classes looked up.
+struct Format {
+  explicit Format(Header from);
+
+  [[nodiscard]] bool IsBlock() const { return header.compression == Compression::kBlock; }
+
+  Header header;
+  Writable key;
+  Writable value;
+  const Codec* codec;      // Null without compression.
+  std::string sync_entry;  // Empty in version 1.
+};
+
+}  // namespace seqfs

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "container/catalog/manifest.h"
+#include "container/format/sealed_file.h"
+#include "container/journal/change.h"
+#include "container/journal/journal_file.h"
+
+namespace seqfs {
+
+// A journal starts with two copies of the manifest that it builds on.
+constexpr uint64_t kManifestRecords = 2;
+
+// Reads a journal's changes in order. A gap after the last synced record is a torn tail, at which
+// reading ends. A gap before it is damage, after which reading goes on.
+class JournalReader {
+ public:
+  struct Step {
+    Change change{};  // Its views last until the next call.
+    JournalData data{};
+    Lookback lookback{};
+    uint64_t lost = 0;  // Damaged records just before this one.
+  };
+
+  // Throws DamageError if the manifest is lost.
+  JournalReader(std::shared_ptr<File> file, const std::string& path);
+
+  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  std::optional<Step> Next();
+
+  // For appending after the last record that was returned.
+  [[nodiscard]] Sealer End() const { return {scanner_.id(), end_, next_number_}; }
+
+ private:
+  bool WasSynced(uint64_t number);
+
+  std::shared_ptr<File> file_;
+  std::string path_;
+  SealedScanner scanner_;
+  Manifest manifest_;
+  std::shared_ptr<const JournalFile> data_;
+  uint64_t next_number_ = 0;
+  uint64_t end_ = 0;
+  std::optional<uint64_t> synced_records_;
+};
+
+}  // namespace seqfs

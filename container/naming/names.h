@@ -1,0 +1,32 @@
+#pragma once
+
+// How keys become paths and paths become keys. docs/names.md has the rules.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "container/format/writable.h"
+
+namespace seqfs {
+
+constexpr size_t kMaxNameSize = 255;
+
+struct KeyPath {
+  std::string path;  // Empty if the record has to be named by its number.
+  bool ends_in_slash = false;
+  bool is_too_deep = false;  // The last name stands for several components.
+};
+
+KeyPath PathOfKey(const Writable& key_class, std::string_view key);
+
+// The serialized key for a file at `path`, if the class has one.
+std::optional<std::string> KeyOfPath(const Writable& key_class, std::string_view path);
+
+// The name for the `number`th record that wants `name`.
+std::string NumberedName(std::string_view name, uint64_t number);
+
+// Whether `name` could be made up by these rules, rather than stand in a key as it is.
+bool MayBeMadeUp(std::string_view name);
+
+}  // namespace seqfs

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "container/base/attributes.h"
+
+namespace seqfs {
+
+// Stands for a file, whatever happens to its names, for as long as it is held.
+using NodeId = uint32_t;
+constexpr NodeId kRootNode = 1;  // Always held.
+
+// Comes with one hold on `id`, which the receiver releases.
+struct Node {
+  NodeId id = 0;
+  Attributes attributes{};
+};
+
+struct NodeName {
+  NodeId parent = 0;
+  std::string name{};
+  bool is_directory = false;
+};
+
+// One name in a directory. Its views last until the visitor returns.
+struct Listed {
+  std::string_view name;
+  const Attributes& attributes;
+  std::string_view target;  // Of a symbolic link.
+  const std::function<NodeId()>& hold;
+};
+
+// Returns false to stop. It must not call the container.
+using ListVisitor = std::function<bool(const Listed&)>;
+
+struct NewFile {
+  uint32_t mode = 0;  // With its type.
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+  uint64_t device = 0;
+  std::string_view target{};
+};
+
+struct AttributeChange {
+  std::optional<uint32_t> mode{};
+  std::optional<uint32_t> uid{};
+  std::optional<uint32_t> gid{};
+  std::optional<uint64_t> size{};
+  std::optional<Time> atime{};
+  std::optional<Time> mtime{};
+};
+
+}  // namespace seqfs

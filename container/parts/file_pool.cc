@@ -1,0 +1,56 @@
+#include "container/parts/file_pool.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/base/hash.h"
+#include "container/format/crc_sidecar.h"
+#include "container/format/header.h"
+
+namespace seqfs {
+namespace {
+
+// A part may take two descriptors, and a commit has two pools.
+uint64_t PoolSize() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return std::clamp<uint64_t>(limit.rlim_cur / 8, 4, 1024);
+}
+
+uint64_t HashOfHeader(const File& file) {
+  try {
+    return Hash(ReadHeader(file).marker);
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+}  // namespace
+
+FilePool::FilePool(std::shared_ptr<Storage> storage)
+    : storage_(std::move(storage)), open_(PoolSize()) {}
+
+std::shared_ptr<OpenPart> FilePool::Open(const std::string& path) {
+  const Cache::Key key{Hash(path), Hash(path, 1), 0};
+  if (auto found = open_.Find<OpenPart>(key)) return found;
+
+  auto part = std::make_shared<OpenPart>();
+  part->raw = part->checked = storage_->Open(path);
+  const uint64_t hash = HashOfHeader(*part->raw);
+  {
+    const std::lock_guard lock(mutex_);
+    if (marker_hashes_.try_emplace(path, hash).first->second != hash) {
+      Fail(EIO, "{}: another program has replaced it; open the container again", path);
+    }
+  }
+  const std::string sidecar = SidecarPath(path);
+  if (const auto found = storage_->Stat(sidecar); found && found->IsRegular()) {
+    part->checked = CheckAgainstSidecar(part->raw, storage_->Open(sidecar));
+  }
+  open_.Insert(key, part, 1);
+  return part;
+}
+
+}  // namespace seqfs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "container/base/cache.h"
+#include "container/storage/storage.h"
+
+namespace seqfs {
+
+struct OpenPart {
+  std::shared_ptr<File> raw;
+  std::shared_ptr<File> checked;  // Against the `.crc` file, if there is one.
+};
+
+// Keeps a bounded number of parts open, so that any number fits the limit on open files.
+// Thread-safe.
+class FilePool {
+ public:
+  explicit FilePool(std::shared_ptr<Storage> storage);
+
+  // Throws if the file was open before and another has taken its name since.
+  std::shared_ptr<OpenPart> Open(const std::string& path);
+
+ private:
+  std::shared_ptr<Storage> storage_;
+  Cache open_;
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, uint64_t> marker_hashes_;  // Guarded by mutex_.
+};
+
+}  // namespace seqfs

@@ -1,0 +1,91 @@
+#include "container/parts/layout.h"
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/base/path.h"
+#include "container/format/map_index.h"
+
+namespace seqfs {
+
+std::string TableName(uint64_t id) { return fmt::format("catalog-{}", id); }
+
+bool IsMapFile(const std::vector<DirectoryEntry>& entries) {
+  const auto has_file = [&](std::string_view name) {
+    return std::any_of(entries.begin(), entries.end(), [&](const DirectoryEntry& entry) {
+      return entry.name == name && entry.attributes.IsRegular();
+    });
+  };
+  const auto belongs = [](const DirectoryEntry& entry) {
+    return IsHiddenName(entry.name) || entry.name == kMapDataName || entry.name == "bloom";
+  };
+  return has_file(kMapDataName) &&
+         (has_file(kMapIndexName) || std::all_of(entries.begin(), entries.end(), belongs));
+}
+
+Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& path) {
+  Layout layout{std::move(storage), {}};
+  Storage& disk = *layout.storage;
+  layout.path = disk.Resolve(path);
+  auto attributes = disk.Stat(layout.path);
+  if (!attributes) {
+    Fail(ENOENT, "{}: no such file or folder; check the path, or make it with 'mount --create'",
+         path);
+  }
+  const std::string parent(DirectoryOf(layout.path));
+  const std::string_view name = NameOf(layout.path);
+  if (attributes->IsRegular() && (name == kMapDataName || name == kMapIndexName) &&
+      disk.Stat(JoinPath(parent, name == kMapDataName ? kMapIndexName : kMapDataName))) {
+    layout.path = parent;
+    attributes = disk.Stat(parent).value_or(*attributes);
+  }
+  if (attributes->IsDirectory()) {
+    layout.shape = IsMapFile(disk.List(layout.path)) ? Shape::kMapFile : Shape::kFolder;
+  } else if (attributes->IsRegular()) {
+    layout.shape = Shape::kSequenceFile;
+  } else {
+    Fail(EINVAL, "{}: not a container; name a SequenceFile, a MapFile or a folder of them", path);
+  }
+  layout.access = Ownership::Of(*attributes);
+  return layout;
+}
+
+std::string Layout::Root() const {
+  return shape == Shape::kSequenceFile ? std::string(DirectoryOf(path)) : path;
+}
+
+std::string Layout::Hidden(std::string_view name) const {
+  const std::string folder = shape == Shape::kSequenceFile ? fmt::format(".{}.seqfs", NameOf(path))
+                                                           : std::string(kHiddenFolderName);
+  return JoinPath(JoinPath(Root(), folder), name);
+}
+
+std::string Layout::IntentPath() const {
+  return shape == Shape::kFolder ? JoinPath(path, kVisibleIntentName) : Hidden("intent");
+}
+
+std::string Layout::TablePath(uint64_t id) const { return Hidden(TableName(id)); }
+
+std::string Layout::PartPath(const PartInfo& part) const {
+  return part.is_staged ? Hidden(fmt::format("staged-{}", part.id)) : JoinPath(path, part.name);
+}
+
+std::string Layout::DataPath(const PartInfo& part) const {
+  return part.is_map_file ? JoinPath(PartPath(part), kMapDataName) : PartPath(part);
+}
+
+std::string Layout::IndexPath(const PartInfo& part) const {
+  return JoinPath(PartPath(part), kMapIndexName);
+}
+
+Ownership Layout::FileOwner() const {
+  return {(access.mode & DEFFILEMODE) | S_IRUSR | S_IWUSR, access.uid, access.gid};
+}
+
+Ownership Layout::DirectoryOwner() const {
+  Ownership owner = FileOwner();
+  owner.mode |= (owner.mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2;
+  return owner;
+}
+
+}  // namespace seqfs

@@ -1,0 +1,188 @@
+#include "container/parts/part.h"
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/parts/large_values.h"
+
+namespace seqfs {
+namespace {
+
+constexpr uint64_t kLargeBlock = 8 * kMiB;
+
+// `chunks` starts at a chunk boundary, `offset`, and ends at one or with the content.
+void Verify(const Record& record, uint64_t offset, std::string_view chunks) {
+  if (record.checksums.empty()) return;
+  for (uint64_t done = 0; done < chunks.size(); done += kChecksumChunk) {
+    const uint64_t at = (offset + done) / kChecksumChunk * 4;
+    if (at + 4 > record.checksums.size() ||
+        ChunkChecksum(chunks.substr(done, kChecksumChunk)) != LoadU32(&record.checksums[at])) {
+      FailDamaged("the content fails its checksum");
+    }
+  }
+}
+
+// The whole chunks that hold `size` bytes from `offset`.
+Span ChunksAround(uint64_t offset, uint64_t size, uint64_t content_size) {
+  const uint64_t start = offset / kChecksumChunk * kChecksumChunk;
+  const uint64_t end = (offset + size + kChecksumChunk - 1) / kChecksumChunk * kChecksumChunk;
+  return {start, std::min(end, content_size) - start};
+}
+
+void CheckSize(uint64_t found, uint64_t expected) {
+  if (found != expected) FailDamaged("the value has {} bytes, not {}", found, expected);
+}
+
+}  // namespace
+
+struct Part::Loaded {
+  [[nodiscard]] uint64_t Cost() const {
+    return sizeof(Loaded) + plain.capacity() + unit.keys.size() + 8 * unit.count() +
+           (large ? 4 * kMiB : 0);
+  }
+
+  [[nodiscard]] std::string_view Value(const Record& record) const {
+    const Span value = unit.Value(record.index, plain.size());
+    return std::string_view(plain).substr(value.offset, value.size);
+  }
+
+  Unit unit;
+  std::string plain;
+  std::unique_ptr<LargeValues> large;  // In place of `plain`.
+  std::atomic<int> prefix_size{-1};    // Of a large unit's only value, once it is known.
+  Cache partly_read_chunks{kMiB};
+};
+
+Part::Part(const PartInfo& info, std::string path, std::shared_ptr<FilePool> files,
+           std::shared_ptr<Cache> cache)
+    : format_(info.header),
+      path_(std::move(path)),
+      files_(std::move(files)),
+      cache_(std::move(cache)) {}
+
+std::shared_ptr<OpenPart> Part::Open() const {
+  {
+    const std::lock_guard lock(mutex_);
+    if (pinned_) return pinned_;
+  }
+  return files_->Open(path_);
+}
+
+void Part::Pin() const {
+  auto open = Open();
+  const std::lock_guard lock(mutex_);
+  pinned_ = std::move(open);
+}
+
+auto Part::NamingDamage(const Record& record, auto read) const {
+  try {
+    return read();
+  } catch (const Error& error) {
+    // A garbled length can also look like a unit past the limits.
+    if (dynamic_cast<const DamageError*>(&error) == nullptr && error.code() != EFBIG) throw;
+    FailDamaged("{}: damaged at offset {}: {}", path_, record.unit.offset, error.what());
+  }
+}
+
+std::shared_ptr<Part::Loaded> Part::Decode(Span span, uint64_t content_size) const {
+  const auto file = Open()->checked;
+  auto loaded = std::make_shared<Loaded>();
+  Unit& unit = loaded->unit;
+  // A small unit is fetched by the first read.
+  Input in(*file, span, span.size <= 2 * kLargeValue ? span.size : 4 * kKiB);
+  ReadUnit(format_, in, unit);
+  if (!in.AtEnd()) FailDamaged("the record's length has changed");
+
+  const uint64_t plain_size =
+      format_.IsBlock() ? unit.value_ends.back() : content_size + Writable::kHeadSize;
+  const uint64_t most = unit.count() > 1 ? kLargeBlock : kLargeValue + Writable::kHeadSize;
+  if (!format_.value.IsScalar() && (plain_size > most || unit.stored_values.size > 2 * most)) {
+    loaded->large =
+        std::make_unique<LargeValues>(format_.codec, unit.stored_values, plain_size + 16 * kMiB);
+    return loaded;
+  }
+  if (std::max(plain_size, unit.stored_values.size) > kMaxKeyBytesPerUnit) {
+    FailDamaged("numbers that are too long");
+  }
+  in.Seek(unit.stored_values.offset);
+  DecodeValues(format_, unit, in.Take(unit.stored_values.size), plain_size, loaded->plain);
+  return loaded;
+}
+
+std::shared_ptr<Part::Loaded> Part::Load(const Record& record, uint64_t size, bool keep) const {
+  const auto decode = [&] { return Decode(record.unit, size); };
+  auto loaded = keep || format_.IsBlock()
+                    ? cache_->Get<Loaded>({cache_owner_, record.unit.offset, 0}, decode)
+                    : decode();
+  if (record.index >= loaded->unit.count() || loaded->unit.Key(record.index) != record.key) {
+    FailDamaged("the record's key has changed");
+  }
+  return loaded;
+}
+
+void Part::Read(const Record& record, uint64_t size, uint64_t offset, std::span<char> out) const {
+  NamingDamage(record, [&] {
+    const auto loaded = Load(record, size, out.size() < size);
+    if (loaded->large) return ReadLarge(*loaded, record, size, offset, out);
+    std::string scratch;
+    const std::string_view content = ContentOf(format_.value, loaded->Value(record), scratch);
+    CheckSize(content.size(), size);
+    const Span chunks = ChunksAround(offset, out.size(), size);
+    Verify(record, chunks.offset, content.substr(chunks.offset, chunks.size));
+    content.copy(out.data(), out.size(), offset);
+  });
+}
+
+void Part::ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64_t offset,
+                     std::span<char> out) const {
+  const auto file = Open()->checked;
+  const Span value = loaded.unit.Value(record.index, INT32_MAX);
+  int prefix_size = loaded.prefix_size;
+  if (prefix_size < 0) {
+    std::string head(std::min<uint64_t>(Writable::kHeadSize, value.size), '\0');
+    head.resize(loaded.large->ReadAt(*file, value.offset, head));
+    const Span content = format_.value.Locate(head, value.size);
+    if (!format_.value.IsOpaque()) CheckSize(content.size, size);
+    prefix_size = static_cast<int>(content.offset);
+    if (loaded.unit.count() == 1) loaded.prefix_size = prefix_size;
+  }
+  const auto read = [&](uint64_t from, std::span<char> into) {
+    if (loaded.large->ReadAt(*file, value.offset + prefix_size + from, into) < into.size()) {
+      FailDamaged("the value is shorter than it says");
+    }
+    Verify(record, from, View(into));
+  };
+  const Span chunks = ChunksAround(offset, out.size(), size);
+  if (record.checksums.empty() || chunks.size == out.size()) return read(offset, out);
+
+  // Chunks that are wanted only in part are kept, since the next read will want the rest.
+  for (uint64_t at = chunks.offset; at < chunks.end(); at += kChecksumChunk) {
+    const uint64_t chunk_size = std::min(kChecksumChunk, size - at);
+    if (at >= offset && at + chunk_size <= offset + out.size()) {
+      read(at, out.subspan(at - offset, chunk_size));
+      continue;
+    }
+    const Cache::Key key{record.index, at, 0};
+    auto chunk = loaded.partly_read_chunks.Find<std::string>(key);
+    if (!chunk) {
+      chunk = std::make_shared<std::string>(chunk_size, '\0');
+      read(at, *chunk);
+      loaded.partly_read_chunks.Insert(key, chunk, chunk_size);
+    }
+    const uint64_t from = std::max(at, offset);
+    chunk->copy(&out[from - offset], offset + out.size() - from, from - at);
+  }
+}
+
+std::string Part::ReadScalar(const Record& record) const {
+  return NamingDamage(record, [&] {
+    return std::string(format_.value.Payload(Load(record, 0, false)->Value(record)));
+  });
+}
+
+size_t Part::CountInUnit(const Record& record) const {
+  if (!format_.IsBlock()) return 1;
+  return NamingDamage(record, [&] { return Load(record, 0, true)->unit.count(); });
+}
+
+}  // namespace seqfs

@@ -1,0 +1,75 @@
+#include "container/parts/scan.h"
+
+#include <optional>
+
+#include "container/base/fail.h"
+#include "container/base/observer.h"
+#include "container/base/pipeline.h"
+
+namespace seqfs {
+namespace {
+
+constexpr uint64_t kSliceSize = 4 * kMiB;
+
+struct Slice {
+  size_t job;
+  Span range;
+  std::optional<Stretch> stretch;
+};
+
+Stretch ReadFrom(const ScanJob& job, uint64_t start, uint64_t stop) {
+  try {
+    return ReadStretch(job.part->format(), *job.part->Open()->raw, {start, job.range.end() - start},
+                       stop);
+  } catch (const Error& error) {
+    if (error.code() != EFBIG) throw;
+    Fail(EFBIG, "{}: {}", job.part->path(), error.what());
+  }
+}
+
+// A guess: the sync entry that it starts from may lie inside a value, and so may any error.
+std::optional<Stretch> ReadAhead(const ScanJob& job, Span slice) {
+  try {
+    const auto start = slice.offset == job.range.offset
+                           ? slice.offset
+                           : FindSyncEntry(job.part->format(), *job.part->Open()->raw, slice.offset,
+                                           slice.end(), job.range.end());
+    if (start) return ReadFrom(job, *start, slice.end());
+  } catch (const Error&) {
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void ScanParts(const std::vector<ScanJob>& jobs,
+               absl::FunctionRef<void(size_t job, const Stretch& stretch)> consume) {
+  uint64_t total = 0;
+  for (const ScanJob& job : jobs) total += job.range.size;
+  Progress progress("scanning", total);
+
+  uint64_t position = 0;
+  Pipeline<Slice> pipeline([&](Slice slice) {
+    const ScanJob& job = jobs[slice.job];
+    if (slice.range.offset == job.range.offset) position = job.range.offset;
+    while (position < slice.range.end()) {
+      // A stretch counts only if the one before it ended exactly at its start.
+      if (!slice.stretch || slice.stretch->span.offset != position) {
+        slice.stretch = ReadFrom(job, position, slice.range.end());
+      }
+      consume(slice.job, *slice.stretch);
+      position = slice.stretch->span.end();
+    }
+    progress.Advance(slice.range.size);
+  });
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const Span range = jobs[i].range;
+    for (uint64_t offset = range.offset; offset < range.end(); offset += kSliceSize) {
+      const Span slice{offset, std::min(kSliceSize, range.end() - offset)};
+      pipeline.Submit([&jobs, i, slice] { return Slice{i, slice, ReadAhead(jobs[i], slice)}; });
+    }
+  }
+  pipeline.Drain();
+}
+
+}  // namespace seqfs

@@ -1,0 +1,126 @@
+#include "container/parts/sorted_part.h"
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+
+namespace seqfs {
+
+// The records from one index entry's offset to the next one's.
+struct SortedPart::Interval {
+  [[nodiscard]] uint64_t Cost() const {
+    return sizeof(Interval) + stretch.keys.capacity() +
+           stretch.records.capacity() * (sizeof(ScannedRecord) + sizeof(texts[0]));
+  }
+
+  Stretch stretch;
+  std::vector<std::string_view> texts;
+};
+
+std::string_view SortedPart::Iterator::text() const { return interval_->texts[row_]; }
+
+uint64_t SortedPart::Iterator::content_size() const {
+  return interval_->stretch.records[row_].content_size;
+}
+
+Record SortedPart::Iterator::record() const {
+  const ScannedRecord& scanned = interval_->stretch.records[row_];
+  return {.part = part_->id_,
+          .unit = scanned.unit,
+          .index = scanned.index,
+          .key = std::string(interval_->stretch.Key(scanned))};
+}
+
+void SortedPart::Iterator::Next() {
+  ++row_;
+  SkipEmptyIntervals();
+}
+
+void SortedPart::Iterator::SkipEmptyIntervals() {
+  while (interval_ && row_ == interval_->texts.size()) {
+    const auto previous = std::exchange(interval_, nullptr);
+    if (++number_ == part_->index_.size()) return;
+    interval_ = part_->Load(number_);
+    row_ = 0;
+    if (!previous->texts.empty() && interval_->texts.front() < previous->texts.back()) {
+      part_->GiveUp("its keys are out of order");
+    }
+  }
+}
+
+SortedPart::SortedPart(const PartInfo& info, std::shared_ptr<const Part> part, const File& index,
+                       std::shared_ptr<Cache> cache)
+    : id_(info.id),
+      length_(info.length),
+      mtime_(info.mtime),
+      part_(std::move(part)),
+      cache_(std::move(cache)) {
+  std::vector<IndexEntry> entries;
+  try {
+    entries = ReadMapIndex(index, info.header.key_class);
+  } catch (const Error& error) {
+    GiveUp(fmt::format("its index is unusable ({})", error.what()));
+  }
+  if (entries.empty() && length_ > info.header.size) GiveUp("its index is empty");
+  // The first record need not be indexed, so the first interval has no key.
+  index_.push_back({{}, info.header.size});
+  for (IndexEntry& entry : entries) {
+    entry.key = std::string(part_->format().key.Payload(entry.key));
+    if (entry.key < index_.back().key || entry.offset < index_.back().offset ||
+        entry.offset >= length_) {
+      GiveUp("its index is not in byte order");
+    }
+    if (entry.offset > index_.back().offset) index_.push_back(std::move(entry));
+  }
+  std::ignore = Load(index_.size() - 1);  // An unsorted or torn tail shows here.
+}
+
+void SortedPart::GiveUp(std::string_view reason) const {
+  throw NeedsScanError(fmt::format("{}: {}", part_->path(), reason));
+}
+
+std::shared_ptr<SortedPart::Interval> SortedPart::Read(size_t number) const {
+  const bool is_last = number + 1 == index_.size();
+  const uint64_t start = index_[number].offset;
+  const Span range{start, (is_last ? length_ : index_[number + 1].offset) - start};
+  auto interval = std::make_shared<Interval>();
+  const Stretch& stretch = interval->stretch =
+      ReadStretch(part_->format(), *part_->Open()->raw, range);
+  if (!stretch.gaps.empty()) GiveUp("it is damaged, or its index is stale");
+  if (stretch.span != range) GiveUp("its index is too sparse");
+
+  auto& texts = interval->texts;
+  for (const auto& record : stretch.records) {
+    texts.push_back(part_->format().key.Payload(stretch.Key(record)));
+  }
+  if (!std::is_sorted(texts.begin(), texts.end())) GiveUp("its keys are out of order");
+  if (number > 0 && !std::binary_search(texts.begin(), texts.end(), index_[number].key)) {
+    GiveUp("its index is stale");
+  }
+  if (!texts.empty() && ((number > 0 && texts.front() < index_[number - 1].key) ||
+                         (!is_last && texts.back() > index_[number + 1].key))) {
+    GiveUp("its keys are out of order");
+  }
+  return interval;
+}
+
+std::shared_ptr<const SortedPart::Interval> SortedPart::Load(size_t number) const {
+  return cache_->Get<Interval>({cache_owner_, number, 0}, [&] { return Read(number); });
+}
+
+SortedPart::Iterator SortedPart::Seek(std::string_view text) const {
+  // Equal keys, and in a block smaller ones, may come before the entry that has them.
+  const auto after = std::partition_point(
+      index_.begin() + 1, index_.end(), [&](const IndexEntry& entry) { return entry.key < text; });
+  Iterator at;
+  at.part_ = this;
+  at.number_ = after - index_.begin() - 1;
+  at.interval_ = Load(at.number_);
+  const auto& texts = at.interval_->texts;
+  at.row_ = std::lower_bound(texts.begin(), texts.end(), text) - texts.begin();
+  at.SkipEmptyIntervals();
+  while (!at.AtEnd() && at.text() < text) at.Next();
+  return at;
+}
+
+}  // namespace seqfs

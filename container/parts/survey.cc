@@ -1,0 +1,146 @@
+#include "container/parts/survey.h"
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/base/hash.h"
+#include "container/base/path.h"
+#include "container/format/map_index.h"
+
+namespace seqfs {
+namespace {
+
+constexpr uint64_t kTailSize = 4 * kKiB;
+constexpr size_t kMaxFolderDepth = 32;
+
+class Surveyor {
+ public:
+  Surveyor(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known)
+      : layout_(layout), files_(files), known_(known) {}
+
+  Survey Run() && {
+    if (layout_.shape == Shape::kFolder) {
+      AddFolder({}, layout_.storage->List(layout_.path));
+      std::sort(survey_.parts.begin(), survey_.parts.end(),
+                [](const PartInfo& a, const PartInfo& b) { return a.name < b.name; });
+    } else {
+      AddPart({}, layout_.shape == Shape::kMapFile);
+    }
+    return std::move(survey_);
+  }
+
+ private:
+  void AddFolder(const std::string& folder, const std::vector<DirectoryEntry>& entries) {
+    for (const DirectoryEntry& entry : entries) {
+      const std::string name = JoinPath(folder, entry.name);
+      if (IsHiddenName(entry.name) || name == kVisibleIntentName) continue;
+      if (entry.attributes.IsDirectory()) {
+        AddSubfolder(name, entry.attributes.inode);
+      } else if (entry.attributes.IsRegular()) {
+        AddPart(name, false);
+      } else {
+        survey_.strays.push_back(JoinPath(layout_.path, name) + ": not a regular file");
+      }
+    }
+  }
+
+  void AddSubfolder(const std::string& name, uint64_t inode) {
+    const std::string path = JoinPath(layout_.path, name);
+    if (ancestors_.size() == kMaxFolderDepth ||
+        (inode != 0 && std::count(ancestors_.begin(), ancestors_.end(), inode) > 0)) {
+      survey_.strays.push_back(path + ": a loop of links, or nested too deeply");
+      return;
+    }
+    const auto entries = layout_.storage->List(path);
+    if (IsMapFile(entries)) return AddPart(name, true);
+    if (entries.empty()) survey_.strays.push_back(path + ": an empty folder");
+    ancestors_.push_back(inode);
+    AddFolder(name, entries);
+    ancestors_.pop_back();
+  }
+
+  void AddPart(const std::string& name, bool is_map_file) {
+    PartInfo part{.name = name, .is_map_file = is_map_file};
+    const std::string path = layout_.DataPath(part);
+    const auto open = files_.Open(path);
+    try {
+      Header header = ReadHeader(*open->raw);
+      if (survey_.model.size == 0) survey_.model = header;
+      SetHeader(part, std::move(header));
+    } catch (const Error& error) {
+      const std::string message = fmt::format("{}: {}", path, error.what());
+      const bool is_stray = dynamic_cast<const ForeignFormatError*>(&error) != nullptr;
+      const bool is_damaged = dynamic_cast<const DamageError*>(&error) != nullptr;
+      const PartInfo* known = FindPart(known_, name);
+      if (known == nullptr || !known->is_checksummed) {
+        if (layout_.shape != Shape::kFolder || !(is_stray || is_damaged)) {
+          throw Error(error.code(), message);
+        }
+        (is_stray ? survey_.strays : survey_.damaged).push_back(message);
+        if (is_damaged) survey_.damaged_paths.push_back(path);
+        return;
+      }
+      // A read error says nothing about the bytes.
+      if (!is_stray && !is_damaged && error.code() != ENOTSUP) throw;
+    }
+    const Attributes attributes = layout_.storage->Stat(path).value_or(Attributes{});
+    part.length = open->raw->Size();
+    part.mtime = attributes.mtime;
+    survey_.mode &= attributes.mode;
+    survey_.parts.push_back(std::move(part));
+  }
+
+  const Layout& layout_;
+  FilePool& files_;
+  const std::vector<PartInfo>& known_;
+  Survey survey_;
+  std::vector<uint64_t> ancestors_;
+};
+
+}  // namespace
+
+Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known) {
+  return Surveyor(layout, files, known).Run();
+}
+
+uint64_t TailHash(const File& file, const PartInfo& part) {
+  const uint64_t size = std::min(kTailSize, part.length - part.header.size);
+  return Hash(file.Read({part.length - size, size}));
+}
+
+Likeness Compare(const PartInfo& known, const PartInfo& found, const Layout& layout,
+                 FilePool& files) {
+  if (known.is_map_file != found.is_map_file) return Likeness::kOther;
+  const Likeness by_length = found.length == known.length  ? Likeness::kSame
+                             : found.length > known.length ? Likeness::kGrown
+                                                           : Likeness::kCut;
+  if (known.is_checksummed) {
+    // Rescanning would pass damage off as content, so only another marker means another part.
+    // It is looked for where it was, since a damaged length in the header would move it.
+    const auto file = files.Open(layout.DataPath(found))->raw;
+    std::string marker(kMarkerSize, '\0');
+    file->ReadAt(known.header.size - kMarkerSize, marker);
+    const bool is_same = found.header.size == 0 || MarkersResemble(known.header.marker, marker);
+    return is_same ? by_length : Likeness::kOther;
+  }
+  if (found.header_hash != known.header_hash || by_length == Likeness::kCut ||
+      TailHash(*files.Open(layout.DataPath(found))->raw, known) != known.tail_hash) {
+    return Likeness::kOther;
+  }
+  return by_length;
+}
+
+void SetHeader(PartInfo& part, Header header) {
+  part.header_hash = Hash(EncodeHeader(header), header.version);
+  header.metadata.clear();
+  part.header = std::move(header);
+}
+
+const PartInfo* FindPart(const std::vector<PartInfo>& parts, std::string_view name) {
+  const auto found = std::partition_point(parts.begin(), parts.end(), [&](const PartInfo& part) {
+    return !part.is_staged && part.name < name;
+  });
+  return found != parts.end() && !found->is_staged && found->name == name ? &*found : nullptr;
+}
+
+}  // namespace seqfs

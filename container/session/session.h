@@ -1,0 +1,133 @@
+#pragma once
+
+#include <absl/cleanup/cleanup.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+
+#include "container/base/fail.h"
+#include "container/commit/intent.h"
+#include "container/session/loader.h"
+#include "container/tree/editor.h"
+
+namespace seqfs {
+
+// The state of an open container, and the order in which it changes: recovery, the journal, folds
+// and commits. Thread-safe.
+class Session {
+ public:
+  enum class Purpose { kUse, kCheck, kRepair };
+
+  Session(const std::string& path, OpenOptions options, Purpose purpose = Purpose::kUse);
+
+  // Runs `action(Tree&)` beside other readers. If it finds that the names cannot be trusted, they
+  // are rebuilt from the parts and it runs again.
+  auto Read(auto&& action) {
+    return Retrying([&] {
+      const std::shared_lock lock(tree_mutex_);
+      return action(*tree_);
+    });
+  }
+
+  // Runs `action(Editor&)` alone, in the same way.
+  auto Edit(auto&& action) {
+    return Retrying([&] {
+      const std::lock_guard writing(write_mutex_);
+      if (!editor_ || !can_edit_) StartEditing();
+      const std::lock_guard lock(tree_mutex_);
+      const absl::Cleanup note = [this] { NoteEdit(); };
+      return action(*editor_);
+    });
+  }
+
+  void Release(NodeId id, uint64_t count) { tree_->Release(id, count); }
+
+  void Sync();
+  [[nodiscard]] bool WantsFold() const { return wants_fold_; }
+  void Fold();
+  void Commit();
+  void Discard();
+  void MarkFinishing();
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const OpenOptions& options() const { return options_; }
+  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot();
+  // Empty if the container can be changed.
+  [[nodiscard]] std::string WhyReadOnly();
+  [[nodiscard]] std::vector<std::string> faults();
+  [[nodiscard]] bool HasUncommitted();
+  [[nodiscard]] uint64_t JournalSize();
+  // Counts the times that names were rebuilt, after which some may differ from what was shown.
+  [[nodiscard]] uint64_t rebuilds() const { return rebuilds_; }
+
+  // For check and repair: stops relying on indexes, and on the catalog if it is damaged.
+  void VerifyNames();
+  // For repair: commits after `adjust` has seen the folded state, which it may replace.
+  void CommitAdjusted(
+      const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust);
+
+ private:
+  auto Retrying(auto&& attempt) {
+    for (int tries = 0;; ++tries) {
+      const uint64_t seen = rebuilds_;
+      try {
+        return attempt();
+      } catch (const NeedsScanError& error) {
+        if (tries > 1) throw;
+        Rebuild(seen, error);
+      } catch (const TableDamageError& error) {
+        if (tries > 1) throw;
+        Rebuild(seen, error);
+      }
+    }
+  }
+
+  // Those below need write_mutex_, or run before the session is shared.
+  void LoadAsReader();
+  void LoadAsWriter();
+  void Adopt(Loaded loaded);
+  void Rebuild(uint64_t seen, const Error& cause);  // Takes write_mutex_ itself.
+  void RebuildLocked(const Error& cause);
+  void AddFault(const std::string& fault);
+  void RefuseIfReadOnly() const;
+  void StartEditing();
+  void NoteEdit();
+  void FoldLocked();
+  void CarryOutIntent(const Intent& intent);
+  [[nodiscard]] std::vector<const Manifest*> NeededManifests() const;
+  void SweepQuietly() const;
+  void SetEditor(std::shared_ptr<Journal> journal, Serial last_serial = kRootSerial);
+  void DiscardLocked();
+
+  const OpenOptions options_;
+  const Purpose purpose_;
+  const std::shared_ptr<Cache> cache_;
+  Layout layout_;
+  std::atomic<bool> wants_fold_ = false;
+  std::atomic<uint64_t> rebuilds_ = 0;
+  std::atomic<bool> is_stuck_ = false;  // A failure has left the state on disk unknown.
+
+  // Lock order: write_mutex_, then tree_mutex_. A fold or commit holds only the first while it
+  // stages, so reading goes on.
+  std::mutex write_mutex_;  // Guards all down to tree_mutex_.
+  std::unique_ptr<WriterLock> lock_;
+  bool is_finishing_ = false;
+  std::optional<Manifest> committed_;
+  std::optional<Manifest> journaled_;  // What the journal builds on, if there is one.
+  bool started_journal_ = false;
+  bool has_unfinished_commit_ = false;
+  bool has_own_names_ = false;  // The catalog holds more than a scan would find.
+  std::vector<std::string> faults_;
+  std::string why_read_only_;
+  bool can_edit_ = false;
+  uint64_t fold_backoff_ = 0;
+  std::optional<Editor> editor_;
+
+  std::shared_mutex tree_mutex_;  // Exclusive to change the tree, or journal_.
+  std::unique_ptr<Tree> tree_;
+  std::shared_ptr<Journal> journal_;
+};
+
+}  // namespace seqfs

@@ -1,0 +1,97 @@
+#include "container/snapshot/scan_cache.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "container/base/fail.h"
+#include "container/base/observer.h"
+
+namespace seqfs {
+namespace {
+
+constexpr uint64_t kBudget = 2 * kGiB;
+constexpr size_t kMaxEntries = 256;
+constexpr std::string_view kEntryPrefix = "scan-";
+
+std::string DefaultFolder() {
+  const char* cache_home = std::getenv("XDG_CACHE_HOME");
+  if (cache_home != nullptr && cache_home[0] == '/') return JoinPath(cache_home, "seqfs");
+  const char* home = std::getenv("HOME");
+  return home != nullptr && home[0] == '/' ? JoinPath(home, ".cache/seqfs") : "";
+}
+
+void MakeFolders(Storage& storage, const std::string& path) {
+  if (path.empty() || storage.Stat(path)) return;
+  MakeFolders(storage, std::string(DirectoryOf(path)));
+  storage.MakeDirectory(path, {S_IRWXU, geteuid(), getegid()});
+}
+
+}  // namespace
+
+ScanCache::ScanCache(const std::optional<std::string>& folder, Site site, uint64_t salt)
+    : site_(std::move(site)),
+      folder_(folder.value_or(DefaultFolder())),
+      entry_(JoinPath(folder_, fmt::format("{}{:016x}", kEntryPrefix,
+                                           Hash(site_.layout.path, salt + kFormatVersion)))) {}
+
+std::shared_ptr<Snapshot> ScanCache::Load() const {
+  if (folder_.empty()) return nullptr;
+  try {
+    // Another user's entry could make us show anything.
+    const auto entry = storage_->Stat(entry_);
+    if (!entry || entry->uid != geteuid()) return nullptr;
+    const std::string path = JoinPath(entry_, kManifestName);
+    auto manifest = Unpack<Manifest>(ReadDocument(*storage_->Open(path), path).body);
+    Catalog catalog = OpenCatalog(*storage_, entry_, manifest, site_.cache);
+    return std::make_shared<Snapshot>(site_, std::move(manifest), std::move(catalog),
+                                      Snapshot::Source::kScan);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void ScanCache::Save(const Snapshot& snapshot) const {
+  // Promise 5: not even a cache is made inside a container.
+  if (folder_.empty() || folder_.starts_with(site_.layout.path + '/')) return;
+  const std::string draft = fmt::format("{}.{:x}", entry_, RandomNumber());
+  const Ownership owner{S_IRUSR | S_IWUSR, geteuid(), getegid()};
+  try {
+    MakeFolders(*storage_, draft);
+    Manifest manifest = snapshot.manifest();
+    for (const auto& table : snapshot.catalog().tables) {
+      manifest.tables.push_back({manifest.tables.size(), table->root()});
+      const std::string path = JoinPath(draft, TableName(manifest.tables.back().id));
+      CopyFile(table->file(), *storage_->Create(path, owner));
+    }
+    storage_->Create(JoinPath(draft, kManifestName), owner)
+        ->WriteAt(0, SealDocument(kManifestName, Pack(manifest)));
+    storage_->Remove(entry_);
+    storage_->Rename(draft, entry_);
+    Evict();
+  } catch (const Error& error) {
+    Log(fmt::format("the scan is not kept for next time: {}", error.what()));
+    try {
+      storage_->Remove(draft);
+    } catch (const Error&) {  // Eviction takes it in time.
+    }
+  }
+}
+
+void ScanCache::Evict() const {
+  auto entries = storage_->List(folder_);
+  std::erase_if(entries, [](const DirectoryEntry& entry) {
+    return !entry.name.starts_with(kEntryPrefix) || !entry.attributes.IsDirectory();
+  });
+  std::sort(entries.begin(), entries.end(),
+            [](const auto& a, const auto& b) { return a.attributes.mtime > b.attributes.mtime; });
+  uint64_t used = 0;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const std::string path = JoinPath(folder_, entries[i].name);
+    for (const DirectoryEntry& file : storage_->List(path)) used += file.attributes.size;
+    if (path != entry_ && (used > kBudget || i >= kMaxEntries)) storage_->Remove(path);
+  }
+}
+
+}  // namespace seqfs

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <string>
+
+#include "container/catalog/catalog.h"
+#include "container/parts/index_view.h"
+#include "container/parts/layout.h"
+#include "container/parts/part.h"
+
+namespace seqfs {
+
+// What all that reads one state of a container shares.
+struct Site {
+  Layout layout;
+  std::shared_ptr<Cache> cache;
+  std::shared_ptr<FilePool> files;
+};
+
+// The files of a container as its parts and catalog have them, without the journal's changes.
+// Immutable once it is shared, and then thread-safe.
+class Snapshot {
+ public:
+  // Where the names come from.
+  enum class Source { kOwnCatalog, kScan, kIndex };
+
+  Snapshot(Site site, Manifest manifest, Catalog catalog, Source source);
+
+  // Serves the parts through their indexes. Throws NeedsScanError if they cannot be.
+  static std::shared_ptr<Snapshot> FromIndexes(Site site, Manifest manifest);
+
+  [[nodiscard]] const Site& site() const { return site_; }
+  [[nodiscard]] const Layout& layout() const { return site_.layout; }
+  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] Source source() const { return source_; }
+  [[nodiscard]] const Writable& key_class() const { return key_class_; }
+
+  [[nodiscard]] const PartInfo& InfoOf(uint64_t part_id) const;
+  [[nodiscard]] const std::shared_ptr<const Part>& PartOf(uint64_t part_id) const;
+
+  // The root is the empty name in the empty directory.
+  [[nodiscard]] std::optional<Entry> Find(std::string_view directory, std::string_view name) const;
+  void List(std::string_view directory, std::string_view after, EntryVisitor visit) const;
+
+  // Why files cannot be stored in this container, with the remedy; empty if they can.
+  [[nodiscard]] std::string WhyNotEditable() const;
+
+ private:
+  struct Slot {
+    size_t position;
+    std::shared_ptr<const Part> part;
+  };
+
+  [[nodiscard]] const Slot& SlotOf(uint64_t part_id) const;
+  void FillInAccess(Entry& entry) const;
+
+  Site site_;
+  Manifest manifest_;
+  Catalog catalog_;
+  Source source_;
+  Writable key_class_;
+  absl::flat_hash_map<uint64_t, Slot> parts_;
+  std::unique_ptr<IndexView> index_;
+};
+
+// Opens the tables that `manifest` names in `folder`. A missing one reads as damaged.
+Catalog OpenCatalog(Storage& storage, const std::string& folder, const Manifest& manifest,
+                    const std::shared_ptr<Cache>& cache);
+
+}  // namespace seqfs

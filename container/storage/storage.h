@@ -1,0 +1,120 @@
+#pragma once
+
+// The only way that a container reaches its bytes. Every call throws Error on failure.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "container/base/attributes.h"
+
+namespace seqfs {
+
+struct Span {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+
+  [[nodiscard]] uint64_t end() const { return offset + size; }
+  bool operator==(const Span&) const = default;
+  static void Fields(auto& self, auto& archive) { archive(self.offset, self.size); }
+};
+
+// An open file. Any number of threads may read while one writes elsewhere in it.
+class File {
+ public:
+  virtual ~File() = default;
+
+  [[nodiscard]] virtual uint64_t Size() const = 0;
+  // Fills `out` unless the file ends first. Returns the bytes read.
+  virtual size_t ReadAt(uint64_t offset, std::span<char> out) const = 0;
+
+  // Throws DamageError if the file ends first.
+  void ReadExactly(uint64_t offset, std::span<char> out) const;
+  [[nodiscard]] std::string Read(Span span) const;
+};
+
+class WritableFile : public File {
+ public:
+  virtual void WriteAt(uint64_t offset, std::string_view bytes) = 0;
+  virtual void Truncate(uint64_t size) = 0;
+  // Sets disk space aside without changing the size, where the filesystem can.
+  virtual void Reserve(Span /*span*/) {}
+  // Says that `span` is final, so that a later Sync has less to wait for.
+  virtual void StartSync(Span /*span*/) {}
+  virtual void Sync() = 0;
+};
+
+// For a new file or directory. The owner is set as far as the caller is allowed to.
+struct Ownership {
+  uint32_t mode = 0;
+  uint32_t uid = 0;
+  uint32_t gid = 0;
+
+  static Ownership Of(const Attributes& model) {
+    return {model.mode & ALLPERMS, model.uid, model.gid};
+  }
+};
+
+struct DirectoryEntry {
+  std::string name;
+  Attributes attributes;
+};
+
+struct Space {
+  uint64_t total = 0;
+  uint64_t available = 0;
+};
+
+// The right to write to a container, held until destroyed.
+class WriterLock {
+ public:
+  virtual ~WriterLock() = default;
+  // Tells others that the lock will be free as soon as the work in hand is done.
+  virtual void MarkFinishing() = 0;
+};
+
+enum class Writer { kNone, kActive, kFinishing };
+
+// Paths follow symbolic links. A change to a directory is durable after SyncDirectory. The
+// defaults make a read-only storage.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  // Absolute, with no links and no trailing slash. The path need not exist.
+  virtual std::string Resolve(const std::string& path) = 0;
+  // Empty if nothing is there.
+  virtual std::optional<Attributes> Stat(const std::string& path) = 0;
+  // Sorted by name.
+  virtual std::vector<DirectoryEntry> List(const std::string& directory) = 0;
+  virtual std::shared_ptr<File> Open(const std::string& path) = 0;
+
+  virtual bool CanWrite(const std::string& /*path*/) { return false; }
+  virtual Space SpaceAt(const std::string& /*path*/) { return {}; }
+  virtual Writer WriterOf(const std::string& /*path*/) { return Writer::kNone; }
+  // Null if another writer has it.
+  virtual std::unique_ptr<WriterLock> TryLock(const std::string& path);
+  virtual std::shared_ptr<WritableFile> OpenForWriting(const std::string& path);
+  // Fails if the name exists.
+  virtual std::shared_ptr<WritableFile> Create(const std::string& path, const Ownership& owner);
+  virtual void MakeDirectory(const std::string& path, const Ownership& owner);
+  // Replaces a file at `to` in one step.
+  virtual void Rename(const std::string& from, const std::string& to);
+  // Removes a file or a whole directory, if it is there.
+  virtual void Remove(const std::string& path);
+  virtual void SyncDirectory(const std::string& path);
+};
+
+std::shared_ptr<Storage> LocalStorage();
+
+// Scratch space with no name: on disk in $TMPDIR or /var/tmp, or in memory if that is not writable.
+std::shared_ptr<WritableFile> TemporaryFile();
+
+// Copies all of `from` to `offset` of `to`.
+void CopyFile(const File& from, WritableFile& to, uint64_t offset = 0);
+
+}  // namespace seqfs

@@ -1,0 +1,195 @@
+// The changing half of Tree.
+
+#include <absl/cleanup/cleanup.h>
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/tree/tree.h"
+
+namespace seqfs {
+namespace {
+
+void Stamp(Inode& directory, Time time) {
+  directory.entry.attributes.mtime = directory.entry.attributes.ctime = time;
+  directory.entry.is_implied = false;
+}
+
+}  // namespace
+
+Inode& Tree::Adopt(NodeId id, Entry entry) {
+  auto part = entry.record ? base_->PartOf(entry.record->part) : nullptr;
+  auto inode = std::make_unique<Inode>(id, std::move(entry), std::move(part));
+  if (id == kRootNode) inode->serial = kRootSerial;
+  changed_.insert(id);
+  Hold(id);
+  const std::lock_guard lock(mutex_);
+  return *(nodes_[id].changed = std::move(inode));
+}
+
+void Tree::Shadow(Inode& directory, std::string_view name, const Entry& stored, Inode& inode) {
+  shadowed_.push_back({RowKey(directory.origin.value(), name),
+                       stored.record ? stored.record->part : 0, stored.attributes.links});
+  directory.children.emplace(name, &inode);
+}
+
+Inode& Tree::Touch(NodeId id) {
+  const Place place = PlaceOf(id);
+  if (place.changed != nullptr) return *place.changed;
+  Entry stored = StoredEntry(place);
+  const auto home = NameOfNode(id);
+  Inode* parent = home ? &Touch(home->parent) : nullptr;
+  Inode& inode = Adopt(id, std::move(stored));
+  if (inode.entry.attributes.IsDirectory()) inode.origin = JoinPath(place.directory, place.name);
+  if (parent != nullptr) Shadow(*parent, place.name, inode.entry, inode);
+  return inode;
+}
+
+Inode* Tree::TouchChild(Inode& directory, std::string_view name) {
+  if (const auto child = directory.children.find(name); child != directory.children.end()) {
+    return child->second;
+  }
+  const auto stored = directory.origin ? base_->Find(*directory.origin, name) : std::nullopt;
+  if (!stored) return nullptr;
+  const NodeId id = Intern(directory.node, name, stored->attributes);
+  const absl::Cleanup release = [&] { Release(id, 1); };
+  Inode& inode = Touch(id);
+  // Touch goes by the name that the node is known by, which for a hard link may be another.
+  if (!directory.children.contains(name)) Shadow(directory, name, *stored, inode);
+  return &inode;
+}
+
+void Tree::RemoveName(Inode& directory, std::string_view name, Inode& inode, Time time) {
+  const auto child = directory.children.find(name);
+  if (directory.origin) {
+    child->second = nullptr;
+  } else {
+    directory.children.erase(child);
+  }
+  Stamp(directory, time);
+  inode.entry.attributes.ctime = time;
+  const std::lock_guard lock(mutex_);
+  const NodeTable::Slot& slot = nodes_[inode.node];
+  if (slot.parent == directory.node && slot.name == name) nodes_.SetName(inode.node, 0, {});
+}
+
+Inode* Tree::Apply(const Change& change, const Operands& operands, const JournalData& data) {
+  const auto add_name = [&](Inode& directory, std::string_view name, Inode& inode) {
+    directory.children.insert_or_assign(std::string(name), &inode);
+    Stamp(directory, change.time);
+  };
+  const auto unlink = [&](Inode& directory, std::string_view name, Inode& inode) {
+    RemoveName(directory, name, inode, change.time);
+    if (--inode.entry.attributes.links > 0) return;
+    const NodeId id = inode.node;
+    inode.serial = 0;
+    inode.origin.reset();
+    changed_.erase(id);
+    Release(id, 1);
+    orphans_.insert(id);
+  };
+
+  Inode* subject = operands.subject;
+  if (change.kind == Change::Kind::kCreate) {
+    const NodeId id = Intern(operands.parent->node, change.name, change.attributes);
+    subject = &Adopt(id, {.attributes = change.attributes, .target = std::string(change.data)});
+    Release(id, 1);
+    subject->serial = change.subject;
+    highest_inode_ = std::max(highest_inode_, change.attributes.inode);
+  }
+  subject->last_change = ++change_count_;
+  Attributes& attributes = subject->entry.attributes;
+  switch (change.kind) {
+    case Change::Kind::kMark:
+    case Change::Kind::kBind:
+      break;
+    case Change::Kind::kCreate:
+      add_name(*operands.parent, change.name, *subject);
+      break;
+    case Change::Kind::kSet: {
+      if (attributes.size != change.attributes.size) subject->Resize(change.attributes.size);
+      const Attributes before = std::exchange(attributes, change.attributes);
+      attributes.inode = before.inode;
+      attributes.links = before.links;
+      subject->entry.inherits_access = change.inherits_access;
+      subject->entry.is_implied = false;
+      break;
+    }
+    case Change::Kind::kWrite:
+      subject->Write(change.offset, change.data.size(), data);
+      attributes.mtime = attributes.ctime = change.time;
+      break;
+    case Change::Kind::kLink:
+      add_name(*operands.parent, change.name, *subject);
+      ++attributes.links;
+      attributes.ctime = change.time;
+      break;
+    case Change::Kind::kRemove:
+      unlink(*operands.parent, change.name, *subject);
+      break;
+    case Change::Kind::kRename: {
+      if (operands.replaced != nullptr) {
+        unlink(*operands.new_parent, change.new_name, *operands.replaced);
+      }
+      RemoveName(*operands.parent, change.name, *subject, change.time);
+      add_name(*operands.new_parent, change.new_name, *subject);
+      subject->entry.is_implied = false;
+      const std::lock_guard lock(mutex_);
+      nodes_.SetName(subject->node, operands.new_parent->node, change.new_name);
+      break;
+    }
+  }
+  return subject;
+}
+
+void Tree::ClearSuspicion(NodeId id) {
+  if (Inode* inode = PlaceOf(id).changed) inode->is_suspect = false;
+}
+
+const Inode* Tree::ChangedRoot() { return PlaceOf(kRootNode).changed; }
+
+std::vector<const Inode*> Tree::ChangedInodesWithStoredLinks() {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Inode*> inodes;
+  for (const NodeId id : changed_) {
+    if (nodes_[id].changed->stored_links > 1) inodes.push_back(nodes_[id].changed.get());
+  }
+  return inodes;
+}
+
+uint64_t Tree::next_inode() const {
+  return std::max(base_->manifest().next_inode, highest_inode_ + 1);
+}
+
+void Tree::PinOrphans() {
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(orphans_, [&](NodeId id) {
+    return !nodes_.IsHeld(id) || !nodes_[id].changed || !nodes_[id].changed->IsOrphan();
+  });
+  for (const NodeId id : orphans_) nodes_[id].changed->PinContent();
+}
+
+void Tree::Rehome(NodeId id, std::string_view path) {
+  NodeId directory = kRootNode;
+  for (size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
+    nodes_.Release(std::exchange(directory, nodes_.Intern(directory, path.substr(0, slash),
+                                                          {.mode = S_IFDIR})),
+                   1);
+    path.remove_prefix(slash + 1);
+  }
+  nodes_.SetName(id, directory, path);
+  nodes_.Release(directory, 1);
+}
+
+void Tree::Rebase(std::shared_ptr<const Snapshot> base, const Homes& homes) {
+  base_ = std::move(base);
+  shadowed_ = {};
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, path] : homes) Rehome(id, path);
+  for (const NodeId id : std::exchange(changed_, {})) {
+    nodes_.SetLinked(id, std::exchange(nodes_[id].changed, nullptr)->entry.attributes);
+    nodes_.Release(id, 1);
+  }
+}
+
+}  // namespace seqfs

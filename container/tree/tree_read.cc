@@ -1,0 +1,151 @@
+// The reading half of Tree.
+
+#include <algorithm>
+
+#include "container/base/fail.h"
+#include "container/tree/tree.h"
+
+namespace seqfs {
+
+Tree::Place Tree::PlaceOf(NodeId id) {
+  const std::lock_guard lock(mutex_);
+  const NodeTable::Slot& slot = nodes_[id];
+  if (slot.changed) return {slot.changed.get()};
+  Place place{nullptr, {}, slot.name};
+  // An unchanged file is still where the snapshot has it, below its nearest changed ancestor.
+  for (NodeId above = slot.parent; above > kRootNode;) {
+    const NodeTable::Slot& parent = nodes_[above];
+    if (!place.directory.empty()) place.directory.insert(0, 1, '/');
+    place.directory.insert(0, parent.changed ? parent.changed->origin.value_or("") : parent.name);
+    above = parent.changed ? 0 : parent.parent;
+  }
+  return place;
+}
+
+Entry Tree::StoredEntry(const Place& place) const {
+  auto entry = base_->Find(place.directory, place.name);
+  if (!entry) Fail(ESTALE, "{}: no longer there", JoinPath(place.directory, place.name));
+  return std::move(*entry);
+}
+
+std::pair<Inode*, std::optional<std::string>> Tree::OpenDirectory(NodeId id) {
+  const Place place = PlaceOf(id);
+  if (place.changed != nullptr) return {place.changed, place.changed->origin};
+  return {nullptr, JoinPath(place.directory, place.name)};
+}
+
+const Inode* Tree::ChangedLink(const Attributes& stored) {
+  if (stored.links < 2) return nullptr;
+  const std::lock_guard lock(mutex_);
+  const NodeId id = nodes_.FindLinked(stored);
+  return id != 0 ? nodes_[id].changed.get() : nullptr;
+}
+
+NodeId Tree::Intern(NodeId parent, std::string_view name, const Attributes& attributes) {
+  const std::lock_guard lock(mutex_);
+  return nodes_.Intern(parent, name, attributes);
+}
+
+void Tree::Hold(NodeId id) {
+  const std::lock_guard lock(mutex_);
+  if (id != kRootNode) ++nodes_[id].holds;
+}
+
+void Tree::Release(NodeId id, uint64_t count) {
+  const std::lock_guard lock(mutex_);
+  nodes_.Release(id, count);
+}
+
+std::optional<NodeName> Tree::NameOfNode(NodeId id) {
+  const std::lock_guard lock(mutex_);
+  if (!nodes_.IsHeld(id) || nodes_[id].parent == 0) return std::nullopt;
+  return NodeName{nodes_[id].parent, nodes_[id].name, nodes_[id].is_directory != 0};
+}
+
+size_t Tree::NodeCount() {
+  const std::lock_guard lock(mutex_);
+  return nodes_.size();
+}
+
+NodeId Tree::NodeLimit() {
+  const std::lock_guard lock(mutex_);
+  return nodes_.end();
+}
+
+std::optional<Node> Tree::Lookup(NodeId directory, std::string_view name) {
+  const auto [changed, origin] = OpenDirectory(directory);
+  if (changed != nullptr) {
+    if (const auto child = changed->children.find(name); child != changed->children.end()) {
+      if (child->second == nullptr) return std::nullopt;
+      Hold(child->second->node);
+      return Node{child->second->node, child->second->entry.attributes};
+    }
+  }
+  const auto stored = origin && !name.empty() ? base_->Find(*origin, name) : std::nullopt;
+  if (!stored) return std::nullopt;
+  const Inode* link = ChangedLink(stored->attributes);
+  return Node{Intern(directory, name, stored->attributes),
+              link != nullptr ? link->entry.attributes : stored->attributes};
+}
+
+void Tree::List(NodeId directory, std::string_view after, const ListVisitor& visit) {
+  static const Inode::Children kNoChildren;
+  const auto opened = OpenDirectory(directory);
+  const Inode::Children& children = opened.first != nullptr ? opened.first->children : kNoChildren;
+
+  // The name being visited.
+  std::string_view name;
+  const Inode* inode = nullptr;
+  const Entry* entry = nullptr;
+  const std::function<NodeId()> hold = [&] {
+    if (inode == nullptr) return Intern(directory, name, entry->attributes);
+    Hold(inode->node);
+    return inode->node;
+  };
+  bool wanted = true;
+  const auto offer = [&](std::string_view its_name, const Inode* its_inode, const Entry* stored) {
+    name = its_name;
+    inode = its_inode;
+    entry = inode != nullptr ? &inode->entry : stored;
+    if (entry != nullptr) wanted = visit({name, entry->attributes, entry->target, hold});
+  };
+
+  auto next = children.upper_bound(after);
+  if (opened.second) {
+    base_->List(*opened.second, after, [&](std::string_view stored_name, Entry& stored) {
+      bool is_overridden = false;
+      for (; wanted && next != children.end() && next->first <= stored_name; ++next) {
+        is_overridden = next->first == stored_name;
+        offer(next->first, next->second, nullptr);
+      }
+      if (wanted && !is_overridden) offer(stored_name, ChangedLink(stored.attributes), &stored);
+      return wanted;
+    });
+  }
+  for (; wanted && next != children.end(); ++next) offer(next->first, next->second, nullptr);
+}
+
+Entry Tree::Describe(NodeId id) {
+  const Place place = PlaceOf(id);
+  return place.changed != nullptr ? place.changed->entry : StoredEntry(place);
+}
+
+size_t Tree::Read(NodeId id, uint64_t offset, std::span<char> out) {
+  const Place place = PlaceOf(id);
+  const Entry stored = place.changed != nullptr ? Entry{} : StoredEntry(place);
+  const Attributes& attributes =
+      (place.changed != nullptr ? place.changed->entry : stored).attributes;
+  if (!attributes.IsRegular())
+    Fail(attributes.IsDirectory() ? EISDIR : EINVAL, "not a regular file");
+  if (offset >= attributes.size || out.empty()) return 0;
+  out = out.first(std::min<uint64_t>(out.size(), attributes.size - offset));
+  if (place.changed != nullptr) {
+    place.changed->Read(offset, out);
+  } else {
+    const Record& record = stored.record.value();
+    base_->PartOf(record.part)->Read(record, attributes.size, offset, out);
+  }
+  return out.size();
+}
+
+}  // namespace seqfs
