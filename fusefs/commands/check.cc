@@ -1,0 +1,31 @@
+#include "container/check.h"
+
+#include <fmt/core.h>
+
+#include "container/base/observer.h"
+#include "container/base/text.h"
+#include "fusefs/commands/commands.h"
+
+namespace seqfs {
+
+ExitCode CheckCommand::Run() const {
+  const auto print = [](std::string_view line) { fmt::print("{}\n", EscapeUnprintable(line)); };
+  if (repair) Repair(container, {}, print);
+  const CheckResult result = Check(container, {}, print);
+  if (result.faults > 0) {
+    Log(fmt::format(
+        "{}: {} {} found{}", container, result.faults, result.faults == 1 ? "fault" : "faults",
+        repair ? " that cannot be repaired" : "; 'seqfs check --repair' saves what it can"));
+    return ExitCode::kDamaged;
+  }
+  if (result.has_uncommitted_changes) {
+    Log(fmt::format("{0}: sound, but Hadoop does not see all of it yet; run 'seqfs commit {0}'",
+                    container));
+    return ExitCode::kUncommitted;
+  }
+  print(fmt::format("{}: sound, {} {}", container, result.files,
+                    result.files == 1 ? "file" : "files"));
+  return ExitCode::kSuccess;
+}
+
+}  // namespace seqfs

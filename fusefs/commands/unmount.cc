@@ -1,0 +1,73 @@
+// Ending a mount, and committing without ending it.
+
+#include "container/base/fail.h"
+#include "container/container.h"
+#include "container/storage/storage.h"
+#include "fusefs/commands/commands.h"
+#include "fusefs/mount/control.h"
+#include "fusefs/mount/mount_table.h"
+
+namespace seqfs {
+namespace {
+
+// Finishes what a daemon has left undone, because it died or because its own commit failed.
+void CommitLeftovers(const std::string& path) {
+  if (!HasUncommittedChanges(path)) return;
+  try {
+    Container container(path, {.access = Access::kWrite});
+    container.MarkFinishing();
+    container.Commit();
+  } catch (const Error& error) {
+    if (error.code() == EBUSY) {
+      Fail(EBUSY,
+           "{}: it is still mounted elsewhere or being written to; its changes are safe, "
+           "and are committed when that ends",
+           path);
+    }
+    Fail(error.code(), "{}; the changes are safe in the journal, and 'seqfs commit {}' tries again",
+         error.what(), path);
+  }
+}
+
+}  // namespace
+
+ExitCode UnmountCommand::Run() const {
+  const auto mount = FindMountAt(ResolveMountPoint(point));
+  if (!mount) {
+    Fail(EINVAL, "{}: no seqfs mount there; 'findmnt -t fuse.seqfs' lists the mount points", point);
+  }
+  const bool told_to_discard =
+      discard && mount->is_writable && SendControl(mount->point, Control::kDiscardAtExit);
+  try {
+    Detach(*mount);
+  } catch (const Error&) {
+    if (told_to_discard) SendControl(mount->point, Control::kCommitAtExit);
+    throw;
+  }
+  if (!mount->is_writable) return ExitCode::kSuccess;
+  if (!discard) {
+    CommitLeftovers(mount->container);
+  } else if (HasUncommittedChanges(mount->container)) {
+    Container(mount->container, {.access = Access::kWrite}).Discard();
+  }
+  return ExitCode::kSuccess;
+}
+
+ExitCode CommitCommand::Run() const {
+  const std::string path = ResolveMountPoint(target);
+  std::string container = target;
+  for (const Mounted& mount : ListMounts()) {
+    if (mount.point == path && !mount.is_writable) {
+      Fail(EROFS, "{}: mounted read-only; name the container itself to commit it", target);
+    }
+    if (!mount.is_writable || (mount.point != path && mount.container != path)) continue;
+    if (SendControl(mount.point, Control::kCommit)) return ExitCode::kSuccess;
+    container = mount.container;
+  }
+  // Reading it also shows whether it is a container at all.
+  if (!HasUncommittedChanges(container)) const Container opened(container);
+  CommitLeftovers(container);
+  return ExitCode::kSuccess;
+}
+
+}  // namespace seqfs

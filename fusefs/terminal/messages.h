@@ -1,0 +1,18 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+#include "fusefs/terminal/exit_code.h"
+
+namespace seqfs {
+
+// Sends Log to stderr, one escaped line each, and shows progress if that is a terminal.
+void ReportToStderr();
+// For a daemon that has left its terminal.
+void ReportToSyslog();
+
+// Logs the failure, and says how the program should end.
+ExitCode Report(const std::exception& failure);
+
+}  // namespace seqfs
