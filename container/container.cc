@@ -61,10 +61,6 @@ std::optional<NodeName> Container::NameOfNode(NodeId id) {
   return session_->Read([&](Tree& tree) { return tree.NameOfNode(id); });
 }
 
-size_t Container::HeldNodeCount() const {
-  return session_->Read([](Tree& tree) { return tree.NodeCount(); });
-}
-
 NodeId Container::NodeLimit() const {
   return session_->Read([](Tree& tree) { return tree.NodeLimit(); });
 }

@@ -54,7 +54,6 @@ class Container {
   // Empty for the root, for a file that has lost the name that it was known by, and for a node that
   // is not held.
   std::optional<NodeName> NameOfNode(NodeId id);
-  [[nodiscard]] size_t HeldNodeCount() const;
   // Above the id of every node that is held.
   [[nodiscard]] NodeId NodeLimit() const;
   // Counts the times that names were rebuilt from the parts, after which some may differ.

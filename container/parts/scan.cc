@@ -27,13 +27,13 @@ Stretch ReadFrom(const ScanJob& job, uint64_t start, uint64_t stop) {
   }
 }
 
-// A guess: the sync entry that it starts from may lie inside a value, and so may any error.
+// Past the first slice it is a guess: the sync entry that it starts from may lie inside a value,
+// and so may any error.
 std::optional<Stretch> ReadAhead(const ScanJob& job, Span slice) {
+  if (slice.offset == job.range.offset) return ReadFrom(job, slice.offset, slice.end());
   try {
-    const auto start = slice.offset == job.range.offset
-                           ? slice.offset
-                           : FindSyncEntry(job.part->format(), *job.part->Open()->raw, slice.offset,
-                                           slice.end(), job.range.end());
+    const auto start = FindSyncEntry(job.part->format(), *job.part->Open()->raw, slice.offset,
+                                     slice.end(), job.range.end());
     if (start) return ReadFrom(job, *start, slice.end());
   } catch (const Error&) {
   }

@@ -74,7 +74,10 @@ class Surveyor {
       const PartInfo* known = FindPart(known_, name);
       if (known == nullptr || !known->is_checksummed) {
         if (layout_.shape != Shape::kFolder || !(is_stray || is_damaged)) {
-          throw Error(error.code(), message);
+          if (is_damaged) throw DamageError(message);
+          const bool has_remedy = message.find("; ") != std::string::npos;
+          Fail(error.code(), "{}{}", message,
+               has_remedy ? "" : "; name a SequenceFile, a MapFile or a folder of them");
         }
         (is_stray ? survey_.strays : survey_.damaged).push_back(message);
         if (is_damaged) survey_.damaged_paths.push_back(path);

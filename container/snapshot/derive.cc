@@ -38,6 +38,7 @@ class Deriver {
 
   std::shared_ptr<Snapshot> Run() && {
     MatchParts();
+    ChooseModel();
     reader_.emplace(site_, manifest_, Catalog{}, Snapshot::Source::kScan);
     manifest_.is_partitioned =
         site_.layout.shape == Shape::kFolder && !manifest_.parts.empty() &&
@@ -64,12 +65,6 @@ class Deriver {
     Manifest manifest = ManifestOf(survey);
     if (earlier_ == nullptr || reuse_ == Reuse::kLocations) return manifest;
     const Manifest& before = earlier_->manifest();
-    if (survey.model.size == 0 ||
-        (site_.layout.shape == Shape::kFolder && survey.model.key_class == before.model.key_class &&
-         survey.model.value_class == before.model.value_class)) {
-      manifest.model = before.model;
-      manifest.has_map_files = before.has_map_files;
-    }
     manifest.part_size = before.part_size;
     manifest.next_id = before.next_id;
     manifest.next_inode = before.next_inode;
@@ -100,6 +95,17 @@ class Deriver {
       states_.emplace_back();
       KeepPart(states_.size() - 1, known, Likeness::kSame);
     }
+  }
+
+  // The header on disk counts only if all parts are new: that of a known part may be damaged.
+  void ChooseModel() {
+    if (earlier_ == nullptr || reuse_ == Reuse::kLocations) return;
+    const bool knows_a_part = std::any_of(positions_.begin(), positions_.end(), [&](auto kept) {
+      return !manifest_.parts[kept.second].is_staged;
+    });
+    if (!knows_a_part && manifest_.model.size != 0) return;
+    manifest_.model = earlier_->manifest().model;
+    manifest_.has_map_files = earlier_->manifest().has_map_files;
   }
 
   void KeepPart(size_t position, const PartInfo& known, Likeness likeness) {

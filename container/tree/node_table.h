@@ -30,7 +30,6 @@ class NodeTable {
 
   // Throws if nobody holds `id`.
   Slot& operator[](NodeId id);
-  [[nodiscard]] size_t size() const { return slots_.size() - free_.size(); }
   [[nodiscard]] NodeId end() const { return static_cast<NodeId>(slots_.size()); }
   [[nodiscard]] bool IsHeld(NodeId id) const { return id < slots_.size() && slots_[id].holds > 0; }
 

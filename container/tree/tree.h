@@ -48,7 +48,6 @@ class Tree {
   void Release(NodeId id, uint64_t count);
   // The name that a node is known by. Empty for the root, an orphan, or a node that is not held.
   std::optional<NodeName> NameOfNode(NodeId id);
-  size_t NodeCount();
   NodeId NodeLimit();
 
   // Makes a file ready to be changed, which nobody can see. These may fail; Apply does not.

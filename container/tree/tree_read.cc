@@ -62,11 +62,6 @@ std::optional<NodeName> Tree::NameOfNode(NodeId id) {
   return NodeName{nodes_[id].parent, nodes_[id].name, nodes_[id].is_directory != 0};
 }
 
-size_t Tree::NodeCount() {
-  const std::lock_guard lock(mutex_);
-  return nodes_.size();
-}
-
 NodeId Tree::NodeLimit() {
   const std::lock_guard lock(mutex_);
   return nodes_.end();
