@@ -98,6 +98,11 @@ fuse_lowlevel_ops Filesystem::Operations() {
   return operations;
 }
 
+void Filesystem::Start(fuse_session* session) {
+  housekeeper_.emplace(container_, session);
+  if (!container_.WhyReadOnly().empty()) prefetcher_.emplace(container_, session);
+}
+
 struct stat Filesystem::StatusOf(const Attributes& attributes) const {
   struct stat status {};
   status.st_ino = attributes.inode;
@@ -220,6 +225,7 @@ void Filesystem::Rename(fuse_req_t request, NodeId parent, const char* name, Nod
 
 void Filesystem::Read(fuse_req_t request, NodeId id, size_t size, off_t offset,
                       fuse_file_info* /*file*/) {
+  if (prefetcher_ && offset == 0) prefetcher_->NoteRead(id);
   const std::span<char> buffer = ReplyBuffer(size);
   fuse_reply_buf(request, buffer.data(), container_.Read(id, offset, buffer));
 }

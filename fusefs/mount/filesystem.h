@@ -9,6 +9,7 @@
 #include "fusefs/mount/housekeeper.h"
 #include "fusefs/mount/listing_offsets.h"
 #include "fusefs/mount/mount_options.h"
+#include "fusefs/mount/prefetcher.h"
 
 namespace seqfs {
 
@@ -25,7 +26,7 @@ class Filesystem {
   static fuse_lowlevel_ops Operations();
 
   // Before the first request, and after the last.
-  void Start(fuse_session* session) { housekeeper_.emplace(container_, session); }
+  void Start(fuse_session* session);
   void Stop() { housekeeper_.reset(); }
   Housekeeper& housekeeper() { return *housekeeper_; }
 
@@ -67,6 +68,7 @@ class Filesystem {
   const MountOptions options_;
   ListingOffsets offsets_;
   std::optional<Housekeeper> housekeeper_;
+  std::optional<Prefetcher> prefetcher_;
   std::atomic<bool> discards_at_exit_ = false;
 };
 

@@ -10,10 +10,6 @@ using namespace std::chrono_literals;
 // sync(2) never reaches a FUSE daemon.
 constexpr auto kSyncDelay = 5s;
 
-// The kernel keeps every file that it has seen until memory runs short, and so must we.
-constexpr size_t kMaxNodes = 500'000;
-constexpr size_t kEvictionsAtOnce = 50'000;
-
 }  // namespace
 
 Chore::Chore(std::chrono::milliseconds delay, std::function<void()> job)
@@ -53,7 +49,7 @@ Housekeeper::Housekeeper(Container& container, fuse_session* session)
             [this] {
               if (container_.WantsFold()) container_.Fold();
             }),
-      kernel_cache_(0ms, [this] { TendKernelCache(); }) {}
+      kernel_cache_(0ms, [this] { RefreshKernelCache(); }) {}
 
 void Housekeeper::NoteChange() {
   sync_.Request();
@@ -61,9 +57,7 @@ void Housekeeper::NoteChange() {
 }
 
 void Housekeeper::NoteLookups() {
-  if (container_.Rebuilds() != rebuilds_seen_ || container_.HeldNodeCount() > kMaxNodes) {
-    kernel_cache_.Request();
-  }
+  if (container_.Rebuilds() != rebuilds_seen_) kernel_cache_.Request();
 }
 
 void Housekeeper::StopNotices() {
@@ -71,23 +65,15 @@ void Housekeeper::StopNotices() {
   const std::lock_guard lock(notice_mutex_);
 }
 
-void Housekeeper::TendKernelCache() {
+void Housekeeper::RefreshKernelCache() {
   const std::lock_guard lock(notice_mutex_);
+  rebuilds_seen_ = container_.Rebuilds();
   const NodeId limit = container_.NodeLimit();
-  if (const uint64_t rebuilds = container_.Rebuilds();
-      rebuilds_seen_.exchange(rebuilds) != rebuilds) {
-    for (NodeId id = kRootNode; id < limit && !is_stopping_; ++id) {
-      fuse_lowlevel_notify_inval_inode(session_, id, 0, 0);
-    }
-  }
-  if (container_.HeldNodeCount() <= kMaxNodes) return;
-  for (size_t i = 0; i < kEvictionsAtOnce && !is_stopping_; ++i) {
-    next_to_evict_ = next_to_evict_ + 1 < limit ? next_to_evict_ + 1 : kRootNode;
-    // A directory may be somebody's working directory, or have a mount on it.
-    if (const auto name = container_.NameOfNode(next_to_evict_); name && !name->is_directory) {
-      fuse_lowlevel_notify_inval_entry(session_, name->parent, name->name.data(),
-                                       name->name.size());
-    }
+  for (NodeId id = kRootNode; id < limit && !is_stopping_; ++id) {
+    // Of a file only the attributes: waiting for one of its pages could outlast even kill -9.
+    const auto name = container_.NameOfNode(id);
+    const bool is_directory = id == kRootNode || (name && name->is_directory);
+    fuse_lowlevel_notify_inval_inode(session_, id, is_directory ? 0 : -1, 0);
   }
 }
 

@@ -34,7 +34,7 @@ class Chore {
 };
 
 // What a mount does between requests: it syncs and folds the journal, and keeps the kernel's caches
-// true and bounded.
+// true when names have been rebuilt.
 class Housekeeper {
  public:
   Housekeeper(Container& container, fuse_session* session);
@@ -46,14 +46,13 @@ class Housekeeper {
   void StopNotices();
 
  private:
-  void TendKernelCache();
+  void RefreshKernelCache();
 
   Container& container_;
   fuse_session* session_;
   std::atomic<bool> is_stopping_ = false;
   std::mutex notice_mutex_;
   std::atomic<uint64_t> rebuilds_seen_;
-  NodeId next_to_evict_ = kRootNode;
   Chore sync_;
   Chore fold_;
   Chore kernel_cache_;
