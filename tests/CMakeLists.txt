@@ -1,17 +1,29 @@
+find_package(CLI11 REQUIRED)
 find_package(doctest REQUIRED)
 
-add_executable(seqfs_tests)
-add_sources(seqfs_tests support/*.cc *_test.cc)
-# It defines doctest's implementation, so it has to include that header first.
-set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(seqfs_tests PRIVATE seqfs_container doctest::doctest)
-target_compile_definitions(seqfs_tests PRIVATE
+# Tests build much sooner this way, and spend their time in the library.
+add_compile_options(-O1)
+
+add_library(seqfs_test_support STATIC)
+add_sources(seqfs_test_support support/*.cc)
+target_link_libraries(seqfs_test_support PUBLIC seqfs_container doctest::doctest)
+target_compile_definitions(seqfs_test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
   SEQFS_PROGRAM="$<TARGET_FILE:seqfs>" SEQFS_SOURCE="${PROJECT_SOURCE_DIR}"
   SEQFS_BUILD="${PROJECT_BINARY_DIR}")
-target_compile_options(seqfs_tests PRIVATE -O1)
+
+add_executable(seqfs_tests main.cc)
+add_sources(seqfs_tests *_test.cc)
+target_link_libraries(seqfs_tests PRIVATE seqfs_test_support)
 add_dependencies(seqfs_tests seqfs)
 add_test(NAME seqfs_tests COMMAND seqfs_tests)
+
+add_executable(seqfs_bench)
+add_sources(seqfs_bench bench/*.cc)
+# It defines doctest's implementation, so it has to be the first to include that header.
+set_source_files_properties(bench/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(seqfs_bench PRIVATE seqfs_test_support CLI11::CLI11)
+add_dependencies(seqfs_bench seqfs)
 
 option(SEQFS_FUZZ "Build the libFuzzer target; needs clang" OFF)
 if(SEQFS_FUZZ)

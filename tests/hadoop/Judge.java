@@ -15,14 +15,15 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BloomMapFile;
+import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.DataInputBuffer;
+import org.apache.hadoop.io.DataOutputBuffer;
 import org.apache.hadoop.io.MapFile;
 import org.apache.hadoop.io.SequenceFile;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparable;
 import org.apache.hadoop.io.WritableComparator;
-import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.InputSplit;
@@ -82,6 +83,12 @@ public final class Judge {
 
   private static Writable create(Class<?> type) {
     return (Writable) ReflectionUtils.newInstance(type, CONF);
+  }
+
+  private static byte[] bytesOf(Writable object) throws IOException {
+    DataOutputBuffer out = new DataOutputBuffer();
+    object.write(out);
+    return Arrays.copyOf(out.getData(), out.getLength());
   }
 
   private void say(String text) {
@@ -180,8 +187,8 @@ public final class Judge {
         Writable key = reader.createKey();
         Writable value = reader.createValue();
         while (reader.next(key, value)) {
-          reply.add(WritableUtils.toByteArray(key));
-          reply.add(WritableUtils.toByteArray(value));
+          reply.add(bytesOf(key));
+          reply.add(bytesOf(value));
         }
       }
     }
@@ -207,7 +214,7 @@ public final class Judge {
       }
       hits.removeIf(hit -> hit == null);
       say(Integer.toString(hits.size()));
-      reply.add(hits.isEmpty() ? new byte[0] : WritableUtils.toByteArray(hits.get(0)));
+      reply.add(hits.isEmpty() ? new byte[0] : bytesOf(hits.get(0)));
     }
     for (MapFile.Reader reader : readers) {
       reader.close();
@@ -226,6 +233,37 @@ public final class Judge {
     }
   }
 
+  /** PATH, then keys: the nanoseconds that looking them up takes, and their values' bytes. */
+  private void timeGet() throws IOException {
+    try (MapFile.Reader reader = new MapFile.Reader(new Path(word()), CONF)) {
+      BytesWritable value = new BytesWritable();
+      long bytes = 0;
+      long start = System.nanoTime();
+      while (next < request.size()) {
+        reader.get((Text) object(Text.class), value);
+        bytes += value.getLength();
+      }
+      say(Long.toString(System.nanoTime() - start));
+      say(Long.toString(bytes));
+    }
+  }
+
+  /** PATH: the nanoseconds that reading every key and value takes, and their number. */
+  private void timeScan() throws IOException {
+    long records = 0;
+    long start = System.nanoTime();
+    try (SequenceFile.Reader reader =
+        new SequenceFile.Reader(CONF, SequenceFile.Reader.file(new Path(word())))) {
+      Text key = new Text();
+      BytesWritable value = new BytesWritable();
+      while (reader.next(key, value)) {
+        records++;
+      }
+    }
+    say(Long.toString(System.nanoTime() - start));
+    say(Long.toString(records));
+  }
+
   private List<byte[]> answer() {
     try {
       say("ok");
@@ -235,6 +273,8 @@ public final class Judge {
         case "scan" -> scan();
         case "get" -> get();
         case "header" -> header();
+        case "time-get" -> timeGet();
+        case "time-scan" -> timeScan();
         default -> throw new IllegalArgumentException(command);
       }
     } catch (Exception failure) {

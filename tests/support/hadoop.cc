@@ -12,8 +12,8 @@ namespace {
 const std::string kPackage = "org.apache.hadoop.io.";
 
 std::vector<std::string> Ask(const std::vector<std::string>& request) {
-  static Process judge({"java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp",
-                        std::getenv("SEQFS_JUDGE_CLASSPATH"), "Judge"});
+  static Process judge(
+      {"java", "-XX:+UseSerialGC", "-cp", std::getenv("SEQFS_JUDGE_CLASSPATH"), "Judge"});
   std::string message = AsInt(static_cast<int32_t>(request.size()));
   for (const std::string& field : request) message += AsBytes(field);
   judge.Send(message);
@@ -130,6 +130,14 @@ std::string HadoopHeader(const std::string& file) {
   std::string text;
   for (const std::string& field : Ask({"header", file})) text += field + ' ';
   return text;
+}
+
+Timed HadoopTime(const std::string& work, const std::string& path,
+                 const std::vector<std::string>& keys) {
+  std::vector<std::string> request{work, path};
+  request.insert(request.end(), keys.begin(), keys.end());
+  const auto reply = Ask(request);
+  return {std::stod(reply.at(0)) / 1e6, std::stoull(reply.at(1))};
 }
 
 void CheckHadoopSees(const std::string& container, const Files& files) {

@@ -54,6 +54,15 @@ std::vector<std::optional<std::string>> HadoopGet(const std::string& container,
 // Classes, mode, codec and metadata, separated by spaces.
 std::string HadoopHeader(const std::string& file);
 
+struct Timed {
+  double milliseconds;
+  uint64_t count;
+};
+
+// Has Hadoop time itself: "time-get" counts the bytes for `keys`, "time-scan" the records.
+Timed HadoopTime(const std::string& work, const std::string& path,
+                 const std::vector<std::string>& keys);
+
 // Checks by split scans and, where there are MapFiles, by looking up every key.
 void CheckHadoopSees(const std::string& container, const Files& files);
 

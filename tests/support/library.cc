@@ -1,6 +1,6 @@
 #include "tests/support/library.h"
 
-#include "container/base/path.h"
+#include <unistd.h>
 
 namespace seqfs::test {
 namespace {

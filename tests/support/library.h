@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "container/base/path.h"
 #include "container/container.h"
 #include "tests/support/hadoop.h"
 

@@ -81,4 +81,4 @@ class LogCapture {
 
 #define CHECK_SAME(found, expected) CHECK(::seqfs::test::Difference(found, expected) == "")
 #define REQUIRE_SAME(found, expected) REQUIRE(::seqfs::test::Difference(found, expected) == "")
-#define CHECK_SAYS(text, part) CHECK_MESSAGE(::seqfs::test::Contains(text, part), text)
+#define CHECK_SAYS(text, part) CHECK_MESSAGE(::seqfs::test::Contains(text, part), (text))

@@ -1,0 +1,53 @@
+#define DOCTEST_CONFIG_IMPLEMENT  // The test support refers to it.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+
+#include "tests/bench/bench.h"
+
+int main(int argc, char** argv) try {
+  using namespace seqfs::bench;
+  Settings settings;
+  CLI::App app("Compares seqfs with its peers. Run it as root, on an idle machine.");
+  app.add_option("--trees", settings.trees, "text, real, images, flat, large")->delimiter(',');
+  app.add_option("--works", settings.works,
+                 "find, ls, tar-c, grep, cp-out, random-1, random-4, cp-in, tar-x, rsync, pack, "
+                 "extract, get, scan, foreign, scale")
+      ->delimiter(',');
+  app.add_option("--only", settings.only, "The candidates to run")->delimiter(',');
+  app.add_option("--files", settings.files, "In a generated tree; a fifth as many are copied in");
+  app.add_option("--runs", settings.runs, "Of each candidate");
+  app.add_option("--scales", settings.scales, "Numbers of files, for scale")->delimiter(',');
+  app.add_flag("--one-core", settings.one_core, "Run everything on one core");
+  app.add_flag("--cold", settings.cold, "Empty the page cache before each run");
+  CLI11_PARSE(app, argc, argv);
+
+  if (settings.one_core) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+  }
+  const seqfs::test::Scratch cache;
+  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  fmt::print(
+      "| Work | Candidate | ms | CPU ms | Peak MiB | seqfs is faster by "
+      "|\n|---|---|---|---|---|---|\n");
+  for (const std::string& kind : settings.trees) {
+    if (settings.works == std::vector<std::string>{"scale"}) break;
+    const SourceTree tree(kind, settings.files);
+    BenchReading(settings, tree);
+    BenchCommands(settings, tree);
+    BenchAgainstHadoop(settings, tree);
+    if (settings.Wants("cp-in") || settings.Wants("tar-x") || settings.Wants("rsync")) {
+      BenchWriting(settings, SourceTree(kind, settings.files / 5));
+    }
+  }
+  if (settings.Wants("scale")) BenchScale(settings);
+  return 0;
+} catch (const std::exception& failure) {
+  fmt::print(stderr, "bench: {}\n", failure.what());
+  return 1;
+}

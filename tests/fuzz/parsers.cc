@@ -1,0 +1,87 @@
+// Feeds one input to every parser that meets other people's bytes. Only Error may come out.
+
+#include <algorithm>
+#include <functional>
+
+#include "container/catalog/manifest.h"
+#include "container/commit/intent.h"
+#include "container/format/crc_sidecar.h"
+#include "container/format/map_index.h"
+#include "container/journal/change.h"
+#include "container/naming/names.h"
+#include "container/parts/part.h"
+#include "container/storage/memory_file.h"
+
+namespace seqfs {
+namespace {
+
+class OneFile final : public Storage {
+ public:
+  explicit OneFile(std::shared_ptr<File> file) : file_(std::move(file)) {}
+
+  std::string Resolve(const std::string& path) override { return path; }
+  std::optional<Attributes> Stat(const std::string& /*path*/) override { return std::nullopt; }
+  std::vector<DirectoryEntry> List(const std::string& /*directory*/) override { return {}; }
+  std::shared_ptr<File> Open(const std::string& /*path*/) override { return file_; }
+
+ private:
+  std::shared_ptr<File> file_;
+};
+
+void Tolerate(const std::function<void()>& parse) {
+  try {
+    parse();
+  } catch (const Error&) {
+  }
+}
+
+void ReadAsPart(const std::shared_ptr<File>& file) {
+  constexpr size_t kMostRecords = 200;
+  const PartInfo info{.header = ReadHeader(*file)};
+  const Part part(info, "input", std::make_shared<FilePool>(std::make_shared<OneFile>(file)),
+                  std::make_shared<Cache>(16 * kMiB));
+  const Stretch stretch =
+      ReadStretch(part.format(), *file, {info.header.size, file->Size() - info.header.size});
+  for (size_t i = 0; i < std::min(stretch.records.size(), kMostRecords); ++i) {
+    const ScannedRecord& scanned = stretch.records[i];
+    const Record record{
+        .unit = scanned.unit, .index = scanned.index, .key = std::string(stretch.Key(scanned))};
+    // The scan has accepted the key, so these must not fail.
+    const std::string path = PathOfKey(part.format().key, record.key).path;
+    std::ignore = part.format().key.SortKey(record.key);
+    if (NameOf(NumberedName(NameOf(path), 2)).size() > kMaxNameSize ||
+        path.find('\0') != std::string::npos)
+      std::abort();
+    std::string end(std::min<uint64_t>(scanned.content_size, 4096), '\0');
+    Tolerate(
+        [&] { part.Read(record, scanned.content_size, scanned.content_size - end.size(), end); });
+  }
+}
+
+}  // namespace
+}  // namespace seqfs
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  using namespace seqfs;
+  const std::string bytes(data, size);
+  const auto file = std::make_shared<MemoryFile>(bytes);
+  try {
+    ReadAsPart(file);
+  } catch (const ForeignFormatError&) {
+  } catch (const Error& error) {
+    // Once the header is read, damage is skipped, never thrown.
+    if (error.code() != EFBIG) {
+      bool header_is_sound = false;
+      Tolerate([&] { header_is_sound = ReadHeader(*file).size > 0; });
+      if (header_is_sound) throw;
+    }
+  }
+  Tolerate([&] { ReadMapIndex(*file, std::string(kTextClass)); });
+  Tolerate([&] { std::ignore = CheckAgainstSidecar(file, file)->Read({0, size}); });
+  Tolerate([&] { ReadDocument(*file, "input"); });
+  Tolerate([&] { Unpack<Manifest>(bytes); });
+  Tolerate([&] { Unpack<Entry>(bytes); });
+  Tolerate([&] { Unpack<Intent>(bytes); });
+  Tolerate([&] { Unpack<Change>(bytes); });
+  return 0;
+}

@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "container/check.h"
+#include "container/commit/intent.h"
+#include "tests/support/library.h"
+
+namespace seqfs::test {
+namespace {
+
+Files PartsOf(const std::string& folder) {
+  Files files = ReadFiles(folder);
+  std::erase_if(files, [](const auto& file) {
+    return !file.first.ends_with("/data") || file.first.starts_with('_');
+  });
+  return files;
+}
+
+Attributes StatOf(const std::string& path) { return LocalStorage()->Stat(path).value(); }
+
+}  // namespace
+
+TEST_SUITE_BEGIN("commit");
+
+TEST_CASE("Hadoop's view changes only at a commit, and only where it must") {
+  const Scratch scratch;
+  const std::string path = scratch / "c";
+  Store(path, {{"a", "1"}});
+  Store(path, {{"b", "2"}});
+  const Files before = PartsOf(path);
+  Container container(path, Writing());
+  container.SetAttributes(FindPath(container, "a").value().id(), {.mode = 0400});
+  container.Commit();
+  Put(container, "b", "changed");
+  container.Fold();
+  CHECK_SAME(PartsOf(path), before);
+  container.Commit();
+  const Files after = PartsOf(path);
+  CHECK(after.size() == 2);
+  CHECK(after.at("part-00000/data") == before.at("part-00000/data"));
+  CHECK(after.contains("part-00002/data"));
+}
+
+TEST_CASE("discarding also drops what was folded") {
+  for (const std::string name : kShapeNames) {
+    const Scratch scratch;
+    Store(scratch / name, {{"a", "1"}});
+    const Files before = ReadFiles(scratch.path());
+    Container container(scratch / name, Writing());
+    Put(container, "a", "2");
+    container.Fold();
+    Put(container, "b", "3");
+    container.Discard();
+    CHECK_SAME(ReadFiles(scratch.path()), before);
+  }
+}
+
+TEST_CASE("many small commits leave a handful of parts and tables") {
+  const Scratch scratch;
+  Container container(scratch / "c", Creating());
+  Files files;
+  for (int i = 0; i < 200; ++i) {
+    const std::string name = std::to_string(i * 7919 % 1000);
+    Put(container, name, files[name] = name);
+    container.Commit();
+  }
+  CHECK(PartsOf(scratch / "c").size() <= 6);
+  CHECK(ReadFiles(scratch / "c/_seqfs").size() <= 8);
+  CHECK_SAME(FilesIn(scratch / "c"), files);
+}
+
+TEST_CASE("parts end at the part size") {
+  const Scratch scratch;
+  Random random(1);
+  Files files;
+  for (int i = 0; i < 100; ++i) files[std::to_string(i)] = random.Noise(10 * kKiB);
+  OpenOptions options = Creating();
+  options.create->part_size = 100 * kKiB;
+  Store(scratch / "c", files, options);
+  CHECK(PartsOf(scratch / "c").size() == 10);
+}
+
+TEST_CASE("new files are appended in place, unless they hold the file's own marker") {
+  if (!HasHadoop()) return;
+  for (const std::string name : {"one.seq", "one.map"}) {
+    const Scratch scratch;
+    const std::string data = scratch / (name == "one.map" ? "one.map/data" : name);
+    OpenOptions options = Creating();
+    options.create->compression = Compression::kNone;
+    Files files{{"a", Random(1).Noise(100'000)}, {"b", "2"}};
+    Store(scratch / name, files, options);
+    const std::string before = ReadFile(data);
+    const uint64_t inode = StatOf(data).inode;
+    Store(scratch / name, {{"c", files["c"] = "3"}});
+    CHECK(StatOf(data).inode == inode);
+    CHECK(ReadFile(data).starts_with(before));
+    CheckHadoopSees(scratch / name, files);
+
+    Store(scratch / name, {{"self", files["self"] = before}});
+    CHECK_FALSE(ReadFile(data).starts_with(before));
+    CheckHadoopSees(scratch / name, files);
+  }
+}
+
+TEST_CASE("a new container is private, and what is replaced keeps its mode") {
+  const Scratch scratch;
+  for (const std::string name : kShapeNames) Store(scratch / name, {{"a", "1"}});
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch.path())) {
+    CHECK_MESSAGE((StatOf(entry.path()).mode & 077) == 0, entry.path().string());
+  }
+  chmod((scratch / "one.seq").c_str(), 0640);
+  Store(scratch / "one.seq", {{"a", "2"}});
+  CHECK((StatOf(scratch / "one.seq").mode & 0777) == 0640);
+}
+
+TEST_CASE("a commit stops if a part changed under it, and repair merges the two") {
+  const Scratch scratch;
+  const std::string path = scratch / "file";
+  WriteFile(path, HandMade(RecordsOf({{"old", "1"}}), 9).bytes);
+  std::string theirs = HandMade(RecordsOf({{"theirs", "2"}}), 9).bytes;
+  {
+    Container container(path, Writing());
+    Put(container, "ours", "3");
+    WriteFile(path, theirs);
+    CHECK_SAYS(MessageOf([&] { container.Commit(); }), "another program has changed it");
+  }
+  CHECK(ReadFile(path) == theirs);
+  CHECK_SAME(FilesIn(path), (Files{{"theirs", "2"}}));
+  CHECK(ErrnoOf([&] { Store(path, {}); }) == EROFS);
+  Repair(path, {}, [](auto) {});
+  CHECK_SAME(FilesIn(path), (Files{{"ours", "3"}, {"theirs", "2"}}));
+}
+
+TEST_CASE("a .tmp part is never changed") {
+  const Scratch scratch;
+  const std::string open_part = HandMade(RecordsOf({{"open", "1"}}), 9).bytes + "\1";
+  WriteFile(scratch / "events.2.tmp", open_part);
+  Container container(scratch.path(), Writing());
+  CHECK(ErrnoOf([&] { container.Unlink(kRootNode, "open"); }) == EPERM);
+  CHECK(ErrnoOf([&] { Put(container, "open", "2"); }) == EPERM);
+  Put(container, "new", "3");
+  container.Commit();
+  CHECK(ReadFile(scratch / "events.2.tmp") == open_part);
+  CHECK_SAME(FilesIn(scratch.path()), (Files{{"new", "3"}, {"open", "1"}}));
+}
+
+TEST_CASE("an intent cannot reach outside its container") {
+  const Scratch scratch;
+  Store(scratch / "c", {{"a", "1"}});
+  WriteFile(scratch / "precious", "x");
+  std::filesystem::create_directory_symlink(scratch.path(), scratch / "c/_link");
+  const Layout layout = Layout::Discover(LocalStorage(), scratch / "c");
+  for (const std::string& path :
+       {std::string("../precious"), std::string("_link/precious"), scratch / "precious"}) {
+    DraftIntent(layout, {{{{Intent::Step::Kind::kRemove, "", path}}}});
+    InstallIntent(layout);
+    CHECK_SAYS(MessageOf([&] { Store(scratch / "c", {}); }), "outside the container");
+    CHECK(ReadFile(scratch / "precious") == "x");
+  }
+}
+
+// One container of each shape, frozen. They are never written again: a new format adds new ones.
+TEST_CASE("containers of format 1 open, whole, and can be written to") {
+  for (const std::string name : {"folder", "one.map", "one.seq", "pending"}) {
+    INFO(name);
+    const Scratch scratch;
+    WriteFiles(scratch.path(), ReadFiles(SEQFS_SOURCE "/tests/fixtures/format-1"));
+    Files files{{"docs/hello.txt", "hello\n"},
+                {"docs/again.txt", "hello\n"},
+                {"empty", ""},
+                {"large", std::string(1100 * kKiB, 'x')}};
+    if (name == "pending") files["docs/later.txt"] = "not committed\n";
+    CHECK(Check(scratch / name, {}, [](auto line) { FAIL_CHECK(line); }).has_uncommitted_changes ==
+          (name == "pending"));
+    for (int opening = 0; opening < 2; ++opening) {
+      Container container(scratch / name, Writing());
+      CHECK_SAME(FilesIn(container), files);
+      const Attributes hello = FindPath(container, "docs/hello.txt").value().attributes();
+      CHECK(std::tuple(hello.mode, hello.uid, hello.gid, hello.links) ==
+            std::tuple(S_IFREG | 0640U, 1000U, 100U, 2U));
+      CHECK((hello.mtime == Time{1'000'000'000, 123'456'789}));
+      CHECK(container.ReadLink(FindPath(container, "link").value().id()) == "docs/hello.txt");
+      CHECK(FindPath(container, "nothing").value().attributes().IsDirectory());
+      Put(container, "empty", files["empty"] = "no longer");
+      container.Commit();
+    }
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace seqfs::test
