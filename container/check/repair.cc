@@ -33,6 +33,7 @@ class Repairer {
     }
     if (!session_.faults().empty() || !found.damaged_files.empty())
       Keep(layout.Hidden(kJournalName));
+    if (!session_.faults().empty()) KeepUnlistedParts(*snapshot);
     for (const uint64_t id : found.damaged_parts) {
       if (IsStillThere(*snapshot, snapshot->InfoOf(id)))
         Keep(layout.DataPath(snapshot->InfoOf(id)));
@@ -56,6 +57,18 @@ class Repairer {
   void Keep(const std::string& path) {
     if (!session_.layout().storage->Stat(path)) return;
     report_(fmt::format("kept {} as {}", path, KeepOriginal(session_.layout(), path, 0)));
+  }
+
+  // Staged parts whose journal cannot be read. Each is a container, from which files can be copied.
+  void KeepUnlistedParts(const Snapshot& snapshot) {
+    const Layout& layout = session_.layout();
+    std::set<std::string> listed;
+    for (const PartInfo& part : snapshot.manifest().parts) listed.insert(layout.PartPath(part));
+    for (const DirectoryEntry& entry : layout.storage->List(layout.Hidden())) {
+      const std::string path = layout.Hidden(entry.name);
+      if (!entry.name.starts_with("staged-") || listed.contains(path)) continue;
+      Keep(entry.attributes.IsDirectory() ? JoinPath(path, kMapDataName) : path);
+    }
   }
 
   // The data is not touched, so this also suits a MapFile in an order of its own.

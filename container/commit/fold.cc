@@ -57,7 +57,7 @@ class Folder {
   // Gives `path` its row. A directory has its stored children under the inode's origin, or if it
   // is unchanged under `old_path`.
   void Place(const std::string& path, const Entry& entry, const Inode* inode,
-             std::optional<std::string> old_path) {
+             const std::optional<std::string>& old_path) {
     if (entry.record || entry.attributes.IsRegular()) {
       PlaceRecord(path, entry, inode);
     } else {

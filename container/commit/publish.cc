@@ -263,6 +263,7 @@ std::string KeepOriginal(const Layout& layout, const std::string& path, uint64_t
   const std::string folder = layout.Hidden(kKeptFolderName);
   if (!storage.Stat(folder)) storage.MakeDirectory(folder, layout.DirectoryOwner());
   std::string name = path.substr(layout.Root().size() + 1);
+  if (path.starts_with(layout.Hidden() + '/')) name = path.substr(layout.Hidden().size() + 1);
   std::replace(name.begin(), name.end(), '/', '-');
   std::string kept = JoinPath(folder, name);
   for (int number = 2; storage.Stat(kept); ++number) {

@@ -117,6 +117,23 @@ TEST_CASE("rot in the journal costs only the file that it touches") {
   SweepRot(sound, "folder", "/journal", files, 1, 120);
 }
 
+TEST_CASE("a journal whose start is lost is kept by a repair, with the parts that it had staged") {
+  const Scratch scratch;
+  Store(scratch / "c", {{"committed", "1"}});
+  {
+    Container container(scratch / "c", Writing());
+    Put(container, "folded", "2");
+    container.Fold();
+  }
+  const std::string journal = scratch / "c/_seqfs/journal";
+  WriteFile(journal, std::string(ReadFile(journal).size(), '\0'));
+  CHECK_SAYS(Faults(scratch / "c"), "journal: its start is damaged");
+  RepairQuietly(scratch / "c");
+  CHECK_SAME(FilesIn(scratch / "c"), (Files{{"committed", "1"}}));
+  fs::rename(scratch / "c/_seqfs/kept", scratch / "kept");
+  CHECK_SAME(FilesIn(scratch / "kept"), (Files{{"folded", "2"}}));
+}
+
 TEST_CASE("a large file loses only the damaged chunk, and the original is kept") {
   const Scratch scratch;
   const std::string content = Random(1).Noise(3 * kMiB);

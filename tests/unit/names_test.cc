@@ -163,11 +163,11 @@ TEST_CASE("awkward keys get one name each, the same from the index as from a sca
 
     const OpenOptions by_index{.scan_cache = "", .index_threshold = 0};
     for (int i = 0; i < 12; ++i) {  // Each as the first thing that is asked for.
-      const auto& [path, description] = random.Pick(expected);
+      const std::string path = random.Pick(expected).first;
       Container fresh(scratch.path(), by_index);
       const auto node = FindPath(fresh, path);
       REQUIRE_MESSAGE(node.has_value(), path);
-      REQUIRE(description ==
+      REQUIRE(expected.at(path) ==
               std::to_string(node->attributes().inode) +
                   (node->attributes().IsDirectory() ? "/" : ' ' + ContentOf(fresh, *node)));
       CHECK_FALSE(FindPath(fresh, path + "!").has_value());
