@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "container/base/attributes.h"
 
@@ -31,6 +32,7 @@ struct Listed {
   const Attributes& attributes;
   std::string_view target;  // Of a symbolic link.
   const std::function<NodeId()>& hold;
+  std::pair<uint64_t, uint64_t> place{};  // Many files are read fastest in this order.
 };
 
 // Returns false to stop. It must not call the container.

@@ -102,7 +102,10 @@ void Tree::List(NodeId directory, std::string_view after, const ListVisitor& vis
     name = its_name;
     inode = its_inode;
     entry = inode != nullptr ? &inode->entry : stored;
-    if (entry != nullptr) wanted = visit({name, entry->attributes, entry->target, hold});
+    if (entry == nullptr) return;
+    Listed listed{name, entry->attributes, entry->target, hold};
+    if (entry->record) listed.place = {entry->record->part, entry->record->unit.offset};
+    wanted = visit(listed);
   };
 
   auto next = children.upper_bound(after);
