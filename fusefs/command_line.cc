@@ -1,5 +1,6 @@
 #include "fusefs/command_line.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
@@ -10,6 +11,8 @@
 #include "container/base/observer.h"
 #include "container/codec/codec.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/terminal/interruption.h"
+#include "fusefs/terminal/output.h"
 #include "fusefs/terminal/sizes.h"
 
 namespace seqfs {
@@ -24,6 +27,12 @@ class CommandLine {
     AddMount();
     AddUnmount();
     AddCommit();
+    AddList();
+    AddCat();
+    AddPack();
+    AddExtract();
+    AddConvert();
+    AddInfo();
     AddCheck();
   }
 
@@ -51,7 +60,9 @@ class CommandLine {
       Log(fmt::format("{}; see 'seqfs {}'", error.what(), help));
       return ExitCode::kUsage;
     }
-    return run_();
+    const ExitCode code = run_();
+    FlushOutput();
+    return code;
   }
 
  private:
@@ -63,7 +74,16 @@ class CommandLine {
     return added;
   }
 
-  static std::vector<CLI::Option*> AddCreateOptions(CLI::App& command, CreateOptions& options) {
+  static void AddContainer(CLI::App& command, std::string& container) {
+    command.add_option("CONTAINER", container, "A SequenceFile, a MapFile or a folder of them")
+        ->required();
+  }
+
+  static std::vector<CLI::Option*> AddCreateOptions(CLI::App& command, CreateOptions& options,
+                                                    bool shows_defaults = true) {
+    const auto help = [&](const std::string& text, const char* fallback) {
+      return shows_defaults ? fmt::format("{}; {} by default", text, fallback) : text;
+    };
     const auto take_compression = [&options](const std::string& typed) {
       const std::string mode = CLI::detail::to_lower(typed);
       if (mode != "none" && mode != "record" && mode != "block") {
@@ -81,15 +101,15 @@ class CommandLine {
     };
     return {command
                 .add_option_function<std::string>("--compress", take_compression,
-                                                  "none, record (the default) or block")
+                                                  help("none, record or block", "record"))
                 ->type_name("MODE"),
             command
                 .add_option_function<std::string>(
-                    "--codec", take_codec, "snappy (the default), lz4, zlib, gzip, bzip2 or zstd")
+                    "--codec", take_codec, help("snappy, lz4, zlib, gzip, bzip2 or zstd", "snappy"))
                 ->type_name("NAME"),
             command
                 .add_option_function<std::string>("--part-size", take_size,
-                                                  "Where a folder's parts end; 1GiB by default")
+                                                  help("Where a folder's parts end", "1GiB"))
                 ->type_name("SIZE")};
   }
 
@@ -98,9 +118,7 @@ class CommandLine {
                         "  seqfs mount --create photos mnt\n"
                         "  seqfs mount job-output mnt -o ro,allow_other",
                         mount_);
-    command
-        .add_option("CONTAINER", mount_.container, "A SequenceFile, a MapFile or a folder of them")
-        ->required();
+    AddContainer(command, mount_.container);
     command.add_option("MOUNTPOINT", mount_.point, "Made if it is missing")->required();
     auto* create =
         command.add_flag("--create", mount_.create,
@@ -130,10 +148,80 @@ class CommandLine {
     command.add_option("TARGET", commit_.target, "A mount point or a container")->required();
   }
 
+  void AddList() {
+    auto& command = Add("ls", "List the files in a container",
+                        "  seqfs ls photos 2024 -l\n  seqfs ls job-output -R --keys", list_);
+    AddContainer(command, list_.container);
+    command.add_option("PATH", list_.path, "A directory or a file in it");
+    command.add_flag("-l,--long", list_.is_long, "Show mode, links, owner, size and time");
+    command.add_flag("-R,--recursive", list_.is_recursive, "List all below, with whole paths");
+    command.add_flag("--keys", list_.shows_keys, "Show each name's key after a tab");
+    command.add_flag("--json", list_.as_json, "Print an array with an object for each name");
+  }
+
+  void AddCat() {
+    auto& command = Add("cat", "Write files of a container to standard output",
+                        "  seqfs cat photos 2024/beach.jpg > beach.jpg", cat_);
+    AddContainer(command, cat_.container);
+    command.add_option("PATH", cat_.paths, "Files in it")->required();
+  }
+
+  void AddPack() {
+    auto& command = Add("pack", "Make a container from files, or add them to one",
+                        "  seqfs pack photos ~/Pictures\n"
+                        "  seqfs pack logs.seq logs.tar.gz --compress block --codec zlib\n"
+                        "  tar -c src | seqfs pack code.map -",
+                        pack_);
+    command
+        .add_option("CONTAINER", pack_.container,
+                    "Made if it is missing: NAME.seq is a SequenceFile,\n"
+                    "NAME.map a MapFile, any other name a folder of parts")
+        ->required();
+    command
+        .add_option("SOURCE", pack_.sources,
+                    "A folder (its contents), a file, a tar or zip archive,\n"
+                    "or - for a tar on standard input")
+        ->required();
+    AddCreateOptions(command, pack_.create_options);
+    command.add_flag("--keep-archives", pack_.keeps_archives, "Store a tar or zip as one file");
+  }
+
+  void AddExtract() {
+    auto& command = Add("extract", "Copy files out of a container",
+                        "  seqfs extract photos out\n"
+                        "  seqfs extract photos out 2024 notes.txt --overwrite",
+                        extract_);
+    AddContainer(command, extract_.container);
+    command.add_option("FOLDER", extract_.folder, "Made if it is missing")->required();
+    command.add_option("PATH", extract_.paths, "Only these files and directories");
+    command.add_flag("--overwrite", extract_.overwrite, "Replace files that are there");
+  }
+
+  void AddConvert() {
+    auto& command = Add("convert", "Make a sorted copy in another shape, codec or part size",
+                        "  seqfs convert events.seq events.map\n"
+                        "  seqfs convert job-output smaller --compress block --codec zlib",
+                        convert_);
+    AddContainer(command, convert_.container);
+    command
+        .add_option("NEW", convert_.destination,
+                    "NAME.seq, NAME.map, or any other name for a folder of parts;\n"
+                    "it keeps the settings that are not given")
+        ->required();
+    AddCreateOptions(command, convert_.create_options, false);
+  }
+
+  void AddInfo() {
+    auto& command = Add("info", "Describe a container, and say which path to give to Spark",
+                        "  seqfs info photos\n  seqfs info photos --json", info_);
+    AddContainer(command, info_.container);
+    command.add_flag("--json", info_.as_json, "Print one object, which also lists the parts");
+  }
+
   void AddCheck() {
     auto& command = Add("check", "Verify every byte, and name what is damaged",
                         "  seqfs check photos\n  seqfs check photos --repair", check_);
-    command.add_option("CONTAINER", check_.container)->required();
+    AddContainer(command, check_.container);
     command.add_flag("--repair", check_.repair,
                      "Save all that can be saved, and keep the originals");
   }
@@ -143,12 +231,19 @@ class CommandLine {
   MountCommand mount_;
   UnmountCommand unmount_;
   CommitCommand commit_;
+  ListCommand list_;
+  CatCommand cat_;
+  PackCommand pack_;
+  ExtractCommand extract_;
+  ConvertCommand convert_;
+  InfoCommand info_;
   CheckCommand check_;
 };
 
 }  // namespace
 
 ExitCode RunCommandLine(std::vector<std::string> words) {
+  const absl::Cleanup at_end = [] { DieIfInterrupted(); };
   return CommandLine().Run(std::move(words));
 }
 

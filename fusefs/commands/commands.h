@@ -34,6 +34,57 @@ struct CommitCommand {
   [[nodiscard]] ExitCode Run() const;
 };
 
+struct ListCommand {
+  std::string container;
+  std::string path;
+  bool is_long = false;
+  bool is_recursive = false;
+  bool shows_keys = false;
+  bool as_json = false;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct CatCommand {
+  std::string container;
+  std::vector<std::string> paths;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct PackCommand {
+  std::string container;
+  std::vector<std::string> sources;
+  CreateOptions create_options;
+  bool keeps_archives = false;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct ExtractCommand {
+  std::string container;
+  std::string folder;
+  std::vector<std::string> paths;  // Empty for all.
+  bool overwrite = false;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct ConvertCommand {
+  std::string container;
+  std::string destination;
+  CreateOptions create_options;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct InfoCommand {
+  std::string container;
+  bool as_json = false;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
 struct CheckCommand {
   std::string container;
   bool repair = false;

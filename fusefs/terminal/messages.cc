@@ -13,6 +13,7 @@
 #include "container/base/error.h"
 #include "container/base/observer.h"
 #include "container/base/text.h"
+#include "fusefs/terminal/interruption.h"
 #include "fusefs/terminal/sizes.h"
 
 namespace seqfs {
@@ -73,11 +74,12 @@ class Console {
 
 void ReportToStderr() {
   static Console console;
-  Observer observer{[](std::string_view message) { console.Say(message); }, nullptr};
-  if (isatty(STDERR_FILENO) != 0) {
-    observer.progress = [](auto task, auto done, auto total) { console.Show(task, done, total); };
-  }
-  SetObserver(std::move(observer));
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  SetObserver({[](std::string_view message) { console.Say(message); },
+               [is_terminal](std::string_view task, uint64_t done, uint64_t total) {
+                 if (done < total) FailIfInterrupted();  // The end is told by a destructor.
+                 if (is_terminal) console.Show(task, done, total);
+               }});
 }
 
 void ReportToSyslog() {

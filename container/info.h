@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "container/container.h"
+
+namespace seqfs {
+
+// Class names and metadata are untrusted bytes.
+struct ContainerInfo {
+  struct Part {
+    std::string path;
+    bool is_map_file = false;
+    uint64_t records = 0;
+    uint64_t stored_size = 0;  // Without an index.
+  };
+
+  Shape shape = Shape::kFolder;
+  std::string key_class{};
+  std::string value_class{};
+  Compression compression = Compression::kNone;
+  std::string codec{};  // As users type it; empty without compression.
+  std::vector<std::pair<std::string, std::string>> metadata{};
+  std::vector<Part> parts{};  // Those that Hadoop sees.
+  uint64_t files = 0;         // Names of regular files, uncommitted ones included.
+  uint64_t directories = 0;
+  uint64_t raw_size = 0;     // Of `files`.
+  uint64_t stored_size = 0;  // Of `parts`.
+  bool has_uncommitted_changes = false;
+  std::string why_not_writable{};  // By what it holds, not by permissions. Empty if it is.
+  std::string input_path{};        // To give to Hadoop or Spark.
+};
+
+// Reads all names, and no content.
+ContainerInfo Describe(Container& container);
+
+// The key that the name has, or will have once it is committed: the bytes of a string, a number in
+// decimal, and any other class in hex. Empty for a name without a record. `path` is normal.
+std::optional<std::string> KeyBehind(Container& container, std::string_view path,
+                                     const Attributes& attributes);
+
+}  // namespace seqfs

@@ -1,0 +1,15 @@
+#pragma once
+
+namespace seqfs {
+
+// From now on SIGINT, SIGTERM and SIGHUP make the next step of progress throw, so that unfinished
+// work is cleaned up. The same signal again ends the program at once.
+void UnwindOnSignals();
+
+// Throws Error(EINTR) if one of them has come.
+void FailIfInterrupted();
+
+// Ends the program by the signal that has come, if any, so that a calling script stops too.
+void DieIfInterrupted();
+
+}  // namespace seqfs

@@ -1,0 +1,169 @@
+// Extracting: first the directories, then the files on all cores in the order of their records, and
+// last the attributes of the directories.
+
+#include "fusefs/transfer/exporter.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_map.h>
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "container/base/fail.h"
+#include "container/base/observer.h"
+#include "container/base/path.h"
+#include "container/base/pipeline.h"
+#include "container/catalog/sorter.h"
+#include "container/storage/archive.h"
+#include "fusefs/terminal/interruption.h"
+#include "fusefs/transfer/folder_writer.h"
+
+namespace seqfs {
+namespace {
+
+constexpr uint64_t kWorkPerJob = 4 * kMiB;
+
+// What it takes to write a file, in bytes.
+uint64_t ExportWork(const Walked& file) { return file.attributes.size + 4 * kKiB; }
+
+void Remember(Sorter& sorter, std::string_view order, const Walked& file) {
+  sorter.Add(order, Pack(file.path, file.attributes, file.target));
+}
+
+Walked Recall(const Cursor& rows) {
+  Walked file;
+  Unpacker{rows.value()}(file.path, file.attributes, file.target);
+  return file;
+}
+
+class Exporter {
+ public:
+  Exporter(Container& container, const FolderWriter::Destination& destination, Failures& failures)
+      : container_(container),
+        destination_(destination),
+        failures_(failures),
+        writer_(container, destination) {}
+
+  void Collect(const std::string& path) {
+    Attempt([&] {
+      if (FindPath(container_, path)) CollectDirectoriesTo(path);
+      WalkTree(container_, path, Depth::kAll, [&](const Walked& file) { CollectOne(file); });
+    });
+  }
+
+  // So that children come first: their parent may end up closed to us.
+  void FinishLater(const Walked& directory) {
+    std::string order;
+    AppendU64(order, UINT64_MAX - directory.path.size());
+    Remember(directories_, order, directory);
+  }
+
+  void Finish() {
+    Progress progress("extracting", work_);
+    WriteFiles(progress);
+    WriteLinkedFiles(progress);
+    for (const auto rows = directories_.Finish(); rows->Next();) {
+      Attempt([&] { writer_.FinishDirectory(Recall(*rows)); });
+    }
+  }
+
+ private:
+  // Goes on after a failure, unless all that follows would fail too.
+  void Attempt(absl::FunctionRef<void()> action) const {
+    try {
+      FailIfInterrupted();
+      action();
+    } catch (const Error& error) {
+      for (const int code : {EINTR, ENOSPC, EDQUOT, EROFS}) {
+        if (error.code() == code) throw;
+      }
+      failures_.Add(error);
+    }
+  }
+
+  void CollectDirectoriesTo(std::string_view path) {
+    if (path.empty()) return;
+    CollectDirectoriesTo(DirectoryOf(path));
+    const Attributes attributes = FindPath(container_, path).value().attributes();
+    if (attributes.IsDirectory()) CollectOne({std::string(path), attributes});
+  }
+
+  void CollectOne(const Walked& file) {
+    if (!refused_.empty() && file.path.starts_with(refused_)) return;
+    if (file.attributes.IsDirectory()) {
+      refused_ = file.path + '/';
+      return Attempt([&] {
+        if (writer_.MakeDirectory(file.path) || destination_.overwrite) FinishLater(file);
+        refused_.clear();
+      });
+    }
+    std::string order;
+    AppendU64(order, file.place.first);
+    AppendU64(order, file.place.second);
+    Remember(file.attributes.links > 1 ? linked_files_ : files_, order, file);
+    work_ += ExportWork(file);
+  }
+
+  void WriteFiles(Progress& progress) {
+    Pipeline<uint64_t> pipeline([&](uint64_t work) { progress.Advance(work); });
+    const auto rows = files_.Finish();
+    for (bool more = rows->Next(); more;) {
+      std::vector<Walked> job;
+      uint64_t work = 0;
+      for (; more && work < kWorkPerJob; more = rows->Next()) {
+        work += ExportWork(job.emplace_back(Recall(*rows)));
+      }
+      pipeline.Submit([this, work, files = std::move(job)] {
+        FolderWriter writer(container_, destination_);
+        for (const Walked& file : files) Attempt([&] { writer.Write(file); });
+        return work;
+      });
+    }
+    pipeline.Drain();
+  }
+
+  // On one thread, since a name may be linked only to one that has been written.
+  void WriteLinkedFiles(Progress& progress) {
+    absl::flat_hash_map<uint64_t, std::string> written;  // By inode.
+    for (const auto rows = linked_files_.Finish(); rows->Next();) {
+      const Walked file = Recall(*rows);
+      Attempt([&] {
+        std::string& first = written[file.attributes.inode];
+        if (!first.empty() && writer_.Link(file.path, first)) return;
+        writer_.Write(file);
+        first = file.path;
+      });
+      progress.Advance(ExportWork(file));
+    }
+  }
+
+  Container& container_;
+  const FolderWriter::Destination& destination_;
+  Failures& failures_;
+  FolderWriter writer_;
+  std::string refused_;  // Starts the paths below a directory that could not be made.
+  Sorter files_;
+  Sorter linked_files_;
+  Sorter directories_;
+  uint64_t work_ = 0;
+};
+
+}  // namespace
+
+void Export(Container& container, const std::vector<std::string>& paths, const std::string& folder,
+            bool overwrite, Failures& failures) {
+  std::error_code error;
+  const bool is_new = std::filesystem::create_directories(folder, error);
+  if (error) FailSystem(folder, "create", error.value());
+  const FolderWriter::Destination destination{
+      Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), folder, overwrite};
+  if (!destination.root) FailSystem(folder, "open");
+  const absl::Cleanup restore_mask = [mask = umask(0)] { umask(mask); };
+
+  Exporter exporter(container, destination, failures);
+  if (is_new) exporter.FinishLater({{}, container.Stat(kRootNode)});
+  for (const std::string& path : paths) exporter.Collect(path);
+  exporter.Finish();
+}
+
+}  // namespace seqfs

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <string>
+
+#include "container/base/descriptor.h"
+#include "container/walk.h"
+#include "fusefs/transfer/directory_trail.h"
+
+namespace seqfs {
+
+// Makes files below a folder, and nowhere else: it follows no symbolic link, and writes to no file
+// that it has not just made. A file that fails leaves nothing, and replaces nothing. It expects a
+// umask of 0. For one thread.
+class FolderWriter {
+ public:
+  struct Destination {
+    Descriptor root;
+    std::string path;  // For messages.
+    bool overwrite = false;
+  };
+
+  FolderWriter(Container& container, const Destination& destination);
+
+  // Private until FinishDirectory. Returns false if one was there already.
+  bool MakeDirectory(const std::string& path);
+  void FinishDirectory(const Walked& directory);
+  // Anything but a directory.
+  void Write(const Walked& file);
+  // Returns false if the filesystem has no hard links, or no more for this file.
+  bool Link(const std::string& path, const std::string& existing);
+
+ private:
+  // Makes `name`, or returns false with errno set.
+  using Make = absl::FunctionRef<bool(int directory, const char* name)>;
+  using Complete = absl::FunctionRef<void(int directory, const char* name)>;
+
+  void Place(const std::string& path, Make make, Complete complete);
+  void WriteRegular(const Walked& file);
+  void WriteSpecial(const Walked& file);
+  void SetAttributes(const Walked& file, int opened, uint32_t mode_now) const;
+  [[noreturn]] void FailAt(std::string_view path, std::string_view action) const;
+
+  Container& container_;
+  const Destination& destination_;
+  DirectoryTrail<Descriptor> folders_;
+  DirectoryTrail<HeldNode> nodes_;
+  std::string buffer_;
+};
+
+}  // namespace seqfs

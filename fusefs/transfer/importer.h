@@ -1,0 +1,69 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <string>
+#include <string_view>
+
+#include "container/base/observer.h"
+#include "container/catalog/sorter.h"
+#include "container/container.h"
+#include "fusefs/terminal/failures.h"
+#include "fusefs/transfer/directory_trail.h"
+
+namespace seqfs {
+
+// One file or source cannot be packed, and the others still can.
+class SourceError : public Error {
+ public:
+  SourceError(int code, std::string_view path, std::string_view reason);
+  // In the system's words.
+  explicit SourceError(std::string_view path, int code = errno);
+};
+
+// Puts files into a container. Paths are normal; missing directories are made, and a file replaces
+// one of its name. After a SourceError the container is as it was before the call.
+class Importer {
+ public:
+  // Gives the next piece of a file, and nothing at its end.
+  using NextPiece = absl::FunctionRef<std::string_view()>;
+
+  Importer(Container& container, Failures& failures);
+
+  // Runs `action`, and reports its SourceError.
+  void Attempt(absl::FunctionRef<void()> action);
+
+  void AddDirectory(const std::string& path, const Attributes& attributes);
+  void AddFile(const std::string& path, const Attributes& attributes, NextPiece next_piece);
+  // A symbolic link to `target`, a device, a FIFO or a socket.
+  void AddSpecial(const std::string& path, const Attributes& attributes, std::string_view target);
+  void AddHardLink(const std::string& path, const std::string& existing);
+  // Gives the directories their attributes, which adding to them would have changed.
+  void Finish();
+
+  // Of the names that were added.
+  [[nodiscard]] uint64_t count() const { return count_; }
+
+ private:
+  struct Placed {
+    Node node;
+    bool has_replaced = false;
+  };
+
+  HeldNode EnterOrMake(const HeldNode& parent, std::string_view path);
+  Placed Place(const std::string& path,
+               absl::FunctionRef<Node(NodeId directory, std::string_view name)> make);
+  Placed Create(const std::string& path, const Attributes& attributes, std::string_view target);
+  void SetAttributes(NodeId id, const Attributes& attributes);
+  void NoteAdded();
+
+  Container& container_;
+  Failures& failures_;
+  DirectoryTrail<HeldNode> trail_;
+  Sorter directories_;
+  bool adopts_root_ = true;  // Only an empty container takes on the attributes of a source folder.
+  uint64_t count_ = 0;
+  Progress progress_{"packing", kUnknownTotal};
+};
+
+}  // namespace seqfs

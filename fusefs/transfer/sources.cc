@@ -1,0 +1,81 @@
+#include "fusefs/transfer/sources.h"
+
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+
+#include <optional>
+
+#include "container/base/path.h"
+#include "container/storage/storage.h"
+#include "fusefs/terminal/interruption.h"
+#include "fusefs/transfer/content.h"
+
+namespace seqfs {
+namespace {
+
+// By name, since a .docx or a .jar is a zip that nobody wants unpacked.
+std::optional<ArchiveKind> ArchiveKindOf(const std::string& path) {
+  const std::string name = absl::AsciiStrToLower(path);
+  if (name.ends_with(".zip")) return ArchiveKind::kZip;
+  for (const char* ending : {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz",
+                             ".txz", ".tar.zst", ".tzst", ".tar.lz4"}) {
+    if (name.ends_with(ending)) return ArchiveKind::kTar;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Attributes AttributesFrom(const struct stat& status) {
+  return {.inode = status.st_ino,
+          .mode = status.st_mode,
+          .uid = status.st_uid,
+          .gid = status.st_gid,
+          .links = static_cast<uint32_t>(status.st_nlink),
+          .size = static_cast<uint64_t>(status.st_size),
+          .device = status.st_rdev,
+          .atime = Time::From(status.st_atim),
+          .mtime = Time::From(status.st_mtim)};
+}
+
+void ImportFile(Importer& importer, int file, const std::string& source, const std::string& path) {
+  struct stat status {};
+  if (fstat(file, &status) != 0) throw SourceError(source);
+  if (!S_ISREG(status.st_mode)) throw SourceError(EINVAL, source, "not a regular file");
+  // The size is only a hint: files in /proc claim to be empty.
+  std::string buffer(std::clamp<uint64_t>(status.st_size, 4 * kKiB, kPieceSize), '\0');
+  importer.AddFile(path, AttributesFrom(status), [&] {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file, buffer.data(), buffer.size()));
+    if (count < 0) throw SourceError(source);
+    return std::string_view(buffer.data(), count);
+  });
+}
+
+void ImportSource(Importer& importer, const std::string& source,
+                  const std::vector<std::string>& own, bool keeps_archives) {
+  if (source == "-") {
+    if (isatty(STDIN_FILENO) != 0) throw SourceError(EINVAL, "-", "pipe a tar into it");
+    return ImportArchive(importer, STDIN_FILENO, "standard input", ArchiveKind::kTar);
+  }
+  Descriptor file(open(source.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) {
+    FailIfInterrupted();
+    throw SourceError(source);
+  }
+  const auto kind = ArchiveKindOf(source);
+  if (S_ISFIFO(status.st_mode)) {
+    return ImportArchive(importer, file.get(), source, ArchiveKind::kTar);
+  }
+  const std::string resolved = LocalStorage()->Resolve(source) + '/';
+  for (const std::string& path : own) {
+    if (resolved.starts_with(path + '/')) {
+      throw SourceError(EINVAL, source, "it is part of the container itself");
+    }
+  }
+  if (S_ISDIR(status.st_mode)) return ImportFolder(importer, std::move(file), source, own);
+  if (kind && !keeps_archives) return ImportArchive(importer, file.get(), source, *kind);
+  ImportFile(importer, file.get(), source, std::string(NameOf(source)));
+}
+
+}  // namespace seqfs
