@@ -43,7 +43,35 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(container)
 add_subdirectory(fusefs)
+
 install(FILES man/seqfs.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES man/seqfs.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES man/completion/seqfs.bash RENAME seqfs
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(PROGRAMS scripts/umount.fuse.seqfs TYPE SBIN)
+# Debian's zsh looks in site-functions only below /usr/local, and in vendor-completions only below
+# /usr. Which prefix it is shows only at installation.
+install(CODE "
+  set(folder site-functions)
+  if(CMAKE_INSTALL_PREFIX MATCHES \"(^|/)usr$\" AND EXISTS /etc/debian_version)
+    set(folder vendor-completions)
+  endif()
+  file(INSTALL \"${PROJECT_SOURCE_DIR}/man/completion/_seqfs\"
+       DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATADIR}/zsh/\${folder}\")")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The seqfs developers")
+set(CPACK_PACKAGE_DESCRIPTION "A FUSE filesystem, and commands to list, pack, extract, convert and
+check such containers without a JVM.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
+# To build against the library.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libbz2-dev, libdeflate-dev, libfmt-dev, \
+liblz4-dev, libsnappy-dev, libzstd-dev, pkgconf, zlib1g-dev")
+include(CPack)
 
 if(BUILD_TESTING)
   enable_testing()
