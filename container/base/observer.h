@@ -30,6 +30,7 @@ class Progress {
   ~Progress();
 
   void Advance(uint64_t amount);
+  void SetTotal(uint64_t total) { total_ = total; }
 
  private:
   std::string_view task_;
