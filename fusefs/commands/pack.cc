@@ -24,7 +24,8 @@ bool PackInto(const std::string& path, const PackCommand& command,
     }
   };
   {
-    Importer importer(container, failures);
+    PackProgress progress(command.sources);
+    Importer importer(container, failures, progress);
     for (const std::string& source : command.sources) {
       importer.Attempt([&] { ImportSource(importer, source, own, command.keeps_archives); });
     }

@@ -107,6 +107,9 @@ class ArchiveSource {
     const la_ssize_t count = archive_read_data(reader(), piece_.data(), piece_.size());
     is_broken_ = count == ARCHIVE_FATAL;
     if (count < 0) FailReading(fmt::format("{}: {}", source_, path));
+    const la_int64_t consumed = archive_filter_bytes(reader(), -1);  // A zip also seeks back.
+    importer_.progress().Advance(std::max<la_int64_t>(consumed - consumed_, 0));
+    consumed_ = consumed;
     return {piece_.data(), static_cast<size_t>(count)};
   }
 
@@ -116,6 +119,7 @@ class ArchiveSource {
   const ArchiveKind kind_;
   std::string input_ = std::string(256 * kKiB, '\0');
   std::string piece_ = std::string(kPieceSize, '\0');
+  la_int64_t consumed_ = 0;
   bool is_broken_ = false;
   const std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
 };

@@ -156,6 +156,7 @@ class FolderSource {
       importer_.AddSpecial(file.path, attributes, file.content.value_or(""));
     } else if (file.content) {
       std::string_view rest = *file.content;
+      importer_.progress().Advance(rest.size());
       importer_.AddFile(file.path, attributes, [&] { return std::exchange(rest, {}); });
     } else {
       const std::string source = JoinPath(source_, file.path);

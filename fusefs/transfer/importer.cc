@@ -34,9 +34,10 @@ SourceError::SourceError(int code, std::string_view path, std::string_view reaso
 SourceError::SourceError(std::string_view path, int code)
     : SourceError(code, path, std::generic_category().message(code)) {}
 
-Importer::Importer(Container& container, Failures& failures)
+Importer::Importer(Container& container, Failures& failures, PackProgress& progress)
     : container_(container),
       failures_(failures),
+      progress_(progress),
       trail_(FindPath(container, {}).value(), [this](const HeldNode& parent, auto path) {
         return NamingRefusal(path, [&] { return EnterOrMake(parent, path); });
       }) {
@@ -121,7 +122,6 @@ void Importer::AddFile(const std::string& path, const Attributes& attributes,
       CheckFileSize(path, size + piece.size());
       container_.Write(file.id(), size, piece);
       size += piece.size();
-      progress_.Advance(piece.size());
     }
   } catch (const SourceError& error) {
     if (placed.has_replaced) {

@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "container/base/observer.h"
 #include "container/catalog/sorter.h"
 #include "container/container.h"
 #include "fusefs/terminal/failures.h"
 #include "fusefs/transfer/directory_trail.h"
+#include "fusefs/transfer/pack_progress.h"
 
 namespace seqfs {
 
@@ -28,7 +28,7 @@ class Importer {
   // Gives the next piece of a file, and nothing at its end.
   using NextPiece = absl::FunctionRef<std::string_view()>;
 
-  Importer(Container& container, Failures& failures);
+  Importer(Container& container, Failures& failures, PackProgress& progress);
 
   // Runs `action`, and reports its SourceError.
   void Attempt(absl::FunctionRef<void()> action);
@@ -41,6 +41,8 @@ class Importer {
   // Gives the directories their attributes, which adding to them would have changed.
   void Finish();
 
+  // For the sources to advance.
+  PackProgress& progress() { return progress_; }
   // Of the names that were added.
   [[nodiscard]] uint64_t count() const { return count_; }
 
@@ -59,11 +61,11 @@ class Importer {
 
   Container& container_;
   Failures& failures_;
+  PackProgress& progress_;
   DirectoryTrail<HeldNode> trail_;
   Sorter directories_;
   bool adopts_root_ = true;  // Only an empty container takes on the attributes of a source folder.
   uint64_t count_ = 0;
-  Progress progress_{"packing", kUnknownTotal};
 };
 
 }  // namespace seqfs

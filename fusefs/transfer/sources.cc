@@ -47,6 +47,7 @@ void ImportFile(Importer& importer, int file, const std::string& source, const s
   importer.AddFile(path, AttributesFrom(status), [&] {
     const ssize_t count = TEMP_FAILURE_RETRY(read(file, buffer.data(), buffer.size()));
     if (count < 0) throw SourceError(source);
+    importer.progress().Advance(count);
     return std::string_view(buffer.data(), count);
   });
 }
