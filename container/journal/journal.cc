@@ -3,6 +3,7 @@
 #include "container/base/fail.h"
 #include "container/base/hash.h"
 #include "container/storage/archive.h"
+#include "container/storage/buffered_file.h"
 
 namespace seqfs {
 namespace {
@@ -48,8 +49,9 @@ std::shared_ptr<Journal> Journal::Resume(const Layout& layout, const JournalRead
 }
 
 std::shared_ptr<Journal> Journal::Temporary() {
-  return std::make_shared<Journal>(TemporaryFile(), Sealer(RandomNumber(), 0, kManifestRecords),
-                                   "a temporary file", false);
+  return std::make_shared<Journal>(std::make_shared<BufferedFile>(TemporaryFile()),
+                                   Sealer(RandomNumber(), 0, kManifestRecords), "a temporary file",
+                                   false);
 }
 
 void Journal::RefuseIfFailed() const {

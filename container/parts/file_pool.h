@@ -4,6 +4,7 @@
 #include <string>
 
 #include "container/base/cache.h"
+#include "container/parts/block_spill.h"
 #include "container/storage/storage.h"
 
 namespace seqfs {
@@ -21,10 +22,13 @@ class FilePool {
 
   // Throws if the file was open before and another has taken its name since.
   std::shared_ptr<OpenPart> Open(const std::string& path);
+  // Shared by the pool's parts, so that it takes one descriptor.
+  BlockSpill& spill() { return spill_; }
 
  private:
   std::shared_ptr<Storage> storage_;
   Cache open_;
+  BlockSpill spill_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, uint64_t> marker_hashes_;  // Guarded by mutex_.
 };

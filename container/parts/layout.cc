@@ -29,7 +29,8 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
   layout.path = disk.Resolve(path);
   auto attributes = disk.Stat(layout.path);
   if (!attributes) {
-    Fail(ENOENT, "{}: no such file or folder; check the path, or make it with 'mount --create'",
+    Fail(ENOENT,
+         "{}: no such file or folder; check the path, or make it with 'mount --create' or 'pack'",
          path);
   }
   const std::string parent(DirectoryOf(layout.path));

@@ -9,6 +9,7 @@ namespace seqfs {
 namespace {
 
 constexpr uint64_t kLargeBlock = 8 * kMiB;
+constexpr uint64_t kBlockWorthSpilling = 128 * kKiB;
 
 // `chunks` starts at a chunk boundary, `offset`, and ends at one or with the content.
 void Verify(const Record& record, uint64_t offset, std::string_view chunks) {
@@ -38,7 +39,7 @@ void CheckSize(uint64_t found, uint64_t expected) {
 struct Part::Loaded {
   [[nodiscard]] uint64_t Cost() const {
     return sizeof(Loaded) + plain.capacity() + unit.keys.size() + 8 * unit.count() +
-           (large ? 4 * kMiB : 0);
+           (large && !spill ? 4 * kMiB : 0);
   }
 
   [[nodiscard]] std::string_view Value(const Record& record) const {
@@ -49,6 +50,7 @@ struct Part::Loaded {
   Unit unit;
   std::string plain;
   std::unique_ptr<LargeValues> large;  // In place of `plain`.
+  std::shared_ptr<File> spill;         // Where `large` reads, if not in the part.
   std::atomic<int> prefix_size{-1};    // Of a large unit's only value, once it is known.
   Cache partly_read_chunks{kMiB};
 };
@@ -104,8 +106,17 @@ std::shared_ptr<Part::Loaded> Part::Decode(Span span, uint64_t content_size) con
   if (std::max(plain_size, unit.stored_values.size) > kMaxKeyBytesPerUnit) {
     FailDamaged("numbers that are too long");
   }
+  const Cache::Key key{cache_owner_, span.offset, 0};
+  const bool may_spill =
+      unit.count() > 1 && plain_size >= kBlockWorthSpilling && !format_.value.IsScalar();
+  if (const auto kept = may_spill ? files_->spill().Find(key) : std::nullopt) {
+    loaded->large = std::make_unique<LargeValues>(nullptr, kept->span, plain_size);
+    loaded->spill = kept->file;
+    return loaded;
+  }
   in.Seek(unit.stored_values.offset);
   DecodeValues(format_, unit, in.Take(unit.stored_values.size), plain_size, loaded->plain);
+  if (may_spill) files_->spill().NoteDecoded(key, loaded->plain);
   return loaded;
 }
 
@@ -135,7 +146,7 @@ void Part::Read(const Record& record, uint64_t size, uint64_t offset, std::span<
 
 void Part::ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64_t offset,
                      std::span<char> out) const {
-  const auto file = Open()->checked;
+  const auto file = loaded.spill ? loaded.spill : Open()->checked;
   const Span value = loaded.unit.Value(record.index, INT32_MAX);
   int prefix_size = loaded.prefix_size;
   if (prefix_size < 0) {

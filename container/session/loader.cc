@@ -105,7 +105,7 @@ void ReadHiddenFiles(const Layout& layout, Loaded& loaded) {
   const auto& reasons = survey.damaged.empty() ? survey.strays : survey.damaged;
   Fail(EINVAL,
        "{}: no SequenceFile or MapFile in this folder{}; name a container, or make one in "
-       "a new or empty folder with 'mount --create'",
+       "a new or empty folder with 'mount --create' or 'pack'",
        layout.path, reasons.empty() ? "" : fmt::format(" ({})", reasons[0]));
 }
 

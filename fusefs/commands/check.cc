@@ -5,11 +5,12 @@
 #include "container/base/observer.h"
 #include "container/base/text.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/terminal/output.h"
 
 namespace seqfs {
 
 ExitCode CheckCommand::Run() const {
-  const auto print = [](std::string_view line) { fmt::print("{}\n", EscapeUnprintable(line)); };
+  const auto print = [](std::string_view line) { Print(EscapeUnprintable(line) + '\n'); };
   if (repair) Repair(container, {}, print);
   const CheckResult result = Check(container, {}, print);
   if (result.faults > 0) {

@@ -56,6 +56,19 @@ TEST_CASE("Hadoop reads what we write, in every mode, codec and shape") {
   }
 }
 
+TEST_CASE("blocks that outgrow the cache are read right, in any order") {
+  if (!HasHadoop()) return;
+  Random random(1);
+  Records records;
+  for (int i = 0; i < 1000; ++i) {
+    records.emplace_back(AsText(std::to_string(i * 7919 % 1000)),
+                         AsBytes(random.Text(random.Below(9000))));
+  }
+  const Scratch scratch;
+  HadoopWrite(scratch / "c", {.encoding = {"BLOCK", "GzipCodec"}}, records);
+  CHECK_SAME(FilesIn(scratch / "c", {.cache_size = kMiB}), FilesOf(records));
+}
+
 TEST_CASE("Hadoop reads a container that is empty, or has been emptied") {
   if (!HasHadoop()) return;
   for (const std::string name : kShapeNames) {
