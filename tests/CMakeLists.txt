@@ -9,8 +9,7 @@ add_sources(seqfs_test_support support/*.cc)
 target_link_libraries(seqfs_test_support PUBLIC seqfs_container doctest::doctest)
 target_compile_definitions(seqfs_test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS
-  SEQFS_PROGRAM="$<TARGET_FILE:seqfs>" SEQFS_SOURCE="${PROJECT_SOURCE_DIR}"
-  SEQFS_BUILD="${PROJECT_BINARY_DIR}")
+  SEQFS_PROGRAM="$<TARGET_FILE:seqfs>" SEQFS_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_executable(seqfs_tests main.cc)
 add_sources(seqfs_tests *_test.cc)

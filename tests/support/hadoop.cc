@@ -12,8 +12,9 @@ namespace {
 const std::string kPackage = "org.apache.hadoop.io.";
 
 std::vector<std::string> Ask(const std::vector<std::string>& request) {
-  static Process judge(
-      {"java", "-XX:+UseSerialGC", "-cp", std::getenv("SEQFS_JUDGE_CLASSPATH"), "Judge"});
+  const char* class_path = std::getenv("SEQFS_JUDGE_CLASSPATH");
+  if (class_path == nullptr) Fail(ENOENT, "SEQFS_JUDGE_CLASSPATH is not set");
+  static Process judge({"java", "-XX:+UseSerialGC", "-cp", class_path, "Judge"});
   std::string message = AsInt(static_cast<int32_t>(request.size()));
   for (const std::string& field : request) message += AsBytes(field);
   judge.Send(message);

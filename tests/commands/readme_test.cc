@@ -1,0 +1,28 @@
+#include <sstream>
+
+#include "tests/support/mount.h"
+
+namespace seqfs::test {
+
+TEST_CASE("the README's sessions print what it shows" * doctest::test_suite("manual")) {
+  if (!CanMount()) return;
+  std::istringstream readme(ReadFile(SEQFS_SOURCE "/README.md"));
+  std::string script = "export LC_ALL=C\n";
+  std::string shown;
+  bool is_session = false;
+  for (std::string line; std::getline(readme, line);) {
+    if (line.starts_with("```")) {
+      is_session = line == "```console";
+    } else if (is_session) {
+      (line.starts_with("$ ") ? script.append(line, 2) : shown.append(line)).push_back('\n');
+    }
+  }
+  REQUIRE_FALSE(shown.empty());
+  const Scratch scratch;
+  const MountGuard guard(scratch / "mnt");
+  const Outcome outcome = Shell(scratch.path(), script);
+  CHECK(outcome.err == "");
+  CHECK(outcome.out == shown);
+}
+
+}  // namespace seqfs::test
