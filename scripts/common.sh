@@ -26,13 +26,13 @@ install_packages() {
 }
 
 install_build_packages() {
-  install_packages cmake fuse3 g++ libabsl-dev libarchive-dev libbz2-dev libcli11-dev \
+  install_packages cmake doctest-dev fuse3 g++ libabsl-dev libarchive-dev libbz2-dev libcli11-dev \
     libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev libsnappy-dev libxxhash-dev libzstd-dev make \
     nlohmann-json3-dev pkgconf zlib1g-dev "$@"
 }
 
 install_test_packages() {
-  install_build_packages default-jdk-headless doctest-dev git maven rsync sqlite3 vim-tiny \
+  install_build_packages default-jdk-headless git maven rsync sqlite3 vim-tiny \
     zip "$@"
 }
 

@@ -42,6 +42,13 @@ std::unique_ptr<Cursor> Catalog::SalvageRows() const {
   return Overlay(std::move(sources), Removals::kDrop);
 }
 
+void Catalog::Verify() const {
+  for (const auto& table : tables) {
+    for (const auto rows = table->All(); rows->Next();) {
+    }
+  }
+}
+
 uint64_t Catalog::Cost() const {
   uint64_t cost = kKiB;
   for (const auto& table : tables) cost += table->file().Size();

@@ -24,6 +24,9 @@ struct Catalog {
   [[nodiscard]] std::unique_ptr<Cursor> Rows(size_t table_count = SIZE_MAX) const;
   [[nodiscard]] std::unique_ptr<Cursor> SalvageRows() const;
 
+  // Reads every page.
+  void Verify() const;
+
   [[nodiscard]] uint64_t Cost() const;
 
   std::vector<std::shared_ptr<Table>> tables;  // Newest first.

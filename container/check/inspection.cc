@@ -19,7 +19,7 @@ std::optional<std::string> FindDamage(uint64_t size,
       read(done, std::span(piece).first(std::min<uint64_t>(piece.size(), size - done)));
     }
   } catch (const Error& error) {
-    if (error.code() != EIO && error.code() != ENOENT) throw;
+    if (error.code() != EIO) throw;
     return error.what();
   }
   return std::nullopt;
@@ -136,7 +136,7 @@ class Inspector {
       try {
         CheckPart(part);
       } catch (const Error& error) {
-        if (error.code() != EIO && error.code() != ENOENT && error.code() != EFBIG) throw;
+        if (error.code() != EIO && error.code() != EFBIG) throw;
         result_.faults.push_back(
             fmt::format("{}: {}", snapshot_->layout().DataPath(part), error.what()));
         result_.damaged_parts.insert(part.id);

@@ -106,8 +106,9 @@ class Repairer {
 
     uint64_t saved = 0;
     std::string chunk;
-    for (uint64_t at = 0; at < attributes.size && !session_.snapshot()->key_class().IsScalar();
-         at += kChecksumChunk) {
+    const auto snapshot = session_.snapshot();
+    const bool takes_any_name = snapshot->key_class().IsByteString() && snapshot->WhyUnfitForFiles().empty();
+    for (uint64_t at = 0; at < attributes.size && takes_any_name; at += kChecksumChunk) {
       try {
         chunk.resize(kChecksumChunk);
         chunk.resize(container_.Read(damaged.id(), at, chunk));
@@ -123,7 +124,7 @@ class Repairer {
       saved += chunk.size();
     }
     container_.Unlink(directory.id(), NameOf(path));
-    if (!remains) return report_(fmt::format("removed {}, of which nothing can be read", path));
+    if (!remains) return report_(fmt::format("removed {}, which is damaged", path));
     container_.SetAttributes(remains->id(), {.size = attributes.size, .mtime = attributes.mtime});
     report_(fmt::format("replaced {} by {}, with {} of its {} bytes", path, name, saved,
                         attributes.size));

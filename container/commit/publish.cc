@@ -94,9 +94,10 @@ class Publisher {
       const PartInfo* target = plan_.rewrites[number].target;
       std::string sort_key;
       AppendU32(sort_key, number);
-      sort_key += SortKeyOf(item, staged_.key_class(),
-                            target != nullptr && !target->is_map_file ? ItemOrder::kPlaceThenKey
-                                                                      : ItemOrder::kKeyThenPlace);
+      // A MapFile in an order that we do not know only ever loses records, and keeps that order.
+      const Writable& key_class = staged_.PartOf(record.part)->format().key;
+      const bool sorts = target == nullptr || (target->is_map_file && target->is_sorted && key_class.HasKnownOrder());
+      sort_key += SortKeyOf(item, key_class, sorts ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
       items.Add(sort_key, Pack(item));
       work += WorkOf(item);
     });

@@ -67,7 +67,12 @@ std::shared_ptr<OpenPart> Part::Open() const {
     const std::lock_guard lock(mutex_);
     if (pinned_) return pinned_;
   }
-  return files_->Open(path_);
+  try {
+    return files_->Open(path_);
+  } catch (const Error& error) {
+    // The file that is being read does exist.
+    throw Error(error.code() == ENOENT ? EIO : error.code(), error.what());
+  }
 }
 
 void Part::Pin() const {

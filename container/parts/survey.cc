@@ -79,8 +79,10 @@ class Surveyor {
           Fail(error.code(), "{}{}", message,
                has_remedy ? "" : "; name a SequenceFile, a MapFile or a folder of them");
         }
-        (is_stray ? survey_.strays : survey_.damaged).push_back(message);
-        if (is_damaged) survey_.damaged_paths.push_back(path);
+        // Another program may not have finished writing the header.
+        const bool is_fault = is_damaged && !part.IsInUse();
+        (is_fault ? survey_.damaged : survey_.strays).push_back(message);
+        if (is_fault) survey_.damaged_paths.push_back(path);
         return;
       }
       // A read error says nothing about the bytes.

@@ -59,6 +59,12 @@ std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Sna
   const ScanCache cache(options.scan_cache, site,
                         earlier != nullptr ? Hash(Pack(earlier->manifest())) : 0);
   auto cached = cache.Load();
+  try {
+    // Found later, damage to this copy would pass for damage to the container's own catalog.
+    if (cached && earlier != nullptr) cached->catalog().Verify();
+  } catch (const TableDamageError&) {
+    cached = nullptr;
+  }
   if (cached && FitOf(cached->manifest(), survey, site, true).is_exact) return cached;
   if (earlier == nullptr && may_use_indexes && SuitsIndexes(survey, options)) {
     try {
@@ -101,6 +107,15 @@ void ReadHiddenFiles(const Layout& layout, Loaded& loaded) {
   }
 }
 
+// Now, since a writer's next commit renames them.
+void OpenStagedParts(const Snapshot& snapshot) {
+  for (const PartInfo& part : snapshot.manifest().parts) {
+    if (part.is_staged && snapshot.layout().storage->Stat(snapshot.layout().DataPath(part))) {
+      std::ignore = snapshot.PartOf(part.id)->Open();
+    }
+  }
+}
+
 [[noreturn]] void RefuseEmptyFolder(const Layout& layout, const Survey& survey) {
   const auto& reasons = survey.damaged.empty() ? survey.strays : survey.damaged;
   Fail(EINVAL,
@@ -138,6 +153,7 @@ Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> ca
     loaded.journal_is_stranded = !fit.is_intact;
     if (fit.is_intact) {
       loaded.snapshot = StoredSnapshot(site, loaded.journal->manifest());
+      OpenStagedParts(*loaded.snapshot);
     } else {
       loaded.faults.push_back(site.layout.Hidden(kJournalName) +
                               ": its changes are to parts that another program has since replaced, "

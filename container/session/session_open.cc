@@ -159,10 +159,7 @@ void Session::VerifyNames() {
   const std::lock_guard writing(write_mutex_);
   try {
     if (tree_->base().source() == Snapshot::Source::kIndex) throw NeedsScanError("a full check");
-    for (const auto& table : tree_->base().catalog().tables) {
-      for (const auto rows = table->All(); rows->Next();) {
-      }
-    }
+    tree_->base().catalog().Verify();
   } catch (const NeedsScanError& error) {
     RebuildLocked(error);
   } catch (const TableDamageError& error) {

@@ -80,7 +80,7 @@ void Snapshot::List(std::string_view directory, std::string_view after, EntryVis
   catalog_.List(directory, after, visit_completed);
 }
 
-std::string Snapshot::WhyNotEditable() const {
+std::string Snapshot::WhyUnfitForFiles() const {
   const Header& model = manifest_.model;
   if (!key_class_.IsByteString() && !key_class_.IsScalar()) {
     return fmt::format("a file name cannot be turned into a key of class {}", model.key_class);
@@ -99,6 +99,13 @@ std::string Snapshot::WhyNotEditable() const {
       return fmt::format("{} is not in its key class's own order; 'seqfs convert' sorts a copy",
                          layout().DataPath(part));
     }
+  }
+  return {};
+}
+
+std::string Snapshot::WhyNotEditable() const {
+  if (std::string reason = WhyUnfitForFiles(); !reason.empty()) return reason;
+  for (const PartInfo& part : manifest_.parts) {
     if (part.IsDamaged()) {
       return fmt::format("{} is damaged; run 'seqfs check --repair'", layout().DataPath(part));
     }

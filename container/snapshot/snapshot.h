@@ -47,6 +47,8 @@ class Snapshot {
 
   // Why files cannot be stored in this container, with the remedy; empty if they can.
   [[nodiscard]] std::string WhyNotEditable() const;
+  // The same, but for damage.
+  [[nodiscard]] std::string WhyUnfitForFiles() const;
 
  private:
   struct Slot {

@@ -17,7 +17,11 @@ void CommitLeftovers(const std::string& path) {
     Container container(path, {.access = Access::kWrite});
     container.MarkFinishing();
     container.Commit();
+  } catch (const DamageError& error) {
+    FailDamaged("{}; the changes are safe in the journal, and 'seqfs check --repair {}' commits them",
+                error.what(), path);
   } catch (const Error& error) {
+    if (error.code() == ESTALE || error.code() == EROFS) throw;  // These name their own remedy.
     if (error.code() == EBUSY) {
       Fail(EBUSY,
            "{}: it is still mounted elsewhere or being written to; its changes are safe, "

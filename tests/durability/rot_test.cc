@@ -202,6 +202,18 @@ TEST_CASE("repair rebuilds a missing or torn index, and leaves the data alone") 
   }
 }
 
+TEST_CASE("repair keeps the order of a MapFile that has its own") {
+  if (!HasHadoop()) return;
+  const Scratch scratch;
+  Random random(1);
+  Records records;
+  for (const char* key : {"c", "b", "a"}) records.emplace_back(AsText(key), AsBytes(random.Noise(1500 * kKiB)));
+  HadoopWrite(scratch / "m", {.kind = "reversed"}, records);
+  FlipByte(scratch / "m/data", 2000 * kKiB);
+  RepairQuietly(scratch / "m");
+  CHECK((HadoopScan(scratch / "m") == Records{records[0], records[2]}));
+}
+
 TEST_CASE("a foreign part is checked against its .crc file") {
   if (!HasHadoop()) return;
   const Scratch scratch;

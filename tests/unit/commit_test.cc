@@ -41,6 +41,17 @@ TEST_CASE("Hadoop's view changes only at a commit, and only where it must") {
   CHECK(after.contains("part-00002/data"));
 }
 
+TEST_CASE("a reader keeps its view while a writer commits what it had folded") {
+  const Scratch scratch;
+  Container writer(scratch / "c", Creating());
+  Put(writer, "a", "1");
+  writer.Fold();
+  Container reader(scratch / "c");
+  Put(writer, "a", "2");
+  writer.Commit();
+  CHECK_SAME(FilesIn(reader), (Files{{"a", "1"}}));
+}
+
 TEST_CASE("discarding also drops what was folded") {
   for (const std::string name : kShapeNames) {
     const Scratch scratch;
@@ -135,6 +146,7 @@ TEST_CASE("a .tmp part is never changed") {
   const Scratch scratch;
   const std::string open_part = HandMade(RecordsOf({{"open", "1"}}), 9).bytes + "\1";
   WriteFile(scratch / "events.2.tmp", open_part);
+  WriteFile(scratch / "events.3.tmp", open_part.substr(0, 20));
   Container container(scratch.path(), Writing());
   CHECK(ErrnoOf([&] { container.Unlink(kRootNode, "open"); }) == EPERM);
   CHECK(ErrnoOf([&] { Put(container, "open", "2"); }) == EPERM);
