@@ -34,7 +34,7 @@ struct Table::Page {
   }
 
   [[nodiscard]] uint64_t Cost() const {
-    return sizeof(Page) + bytes.capacity() + keys.capacity() * sizeof(keys[0]);
+    return sizeof(Page) + bytes.capacity() + keys.capacity() * sizeof(std::string_view);
   }
 
   [[nodiscard]] std::string_view Value(size_t row) const {
@@ -56,7 +56,7 @@ struct Table::Page {
 class Table::TreeCursor final : public Cursor {
  public:
   TreeCursor(std::shared_ptr<const Table> table, std::optional<std::string_view> from)
-      : table_(std::move(table)), cached_(from.has_value()) {
+      : table_(std::move(table)), cache_(from ? &table_->listed_pages_ : nullptr) {
     Descend(table_->root_.page, from);
   }
 
@@ -83,7 +83,7 @@ class Table::TreeCursor final : public Cursor {
 
   void Descend(Span span, std::optional<std::string_view> key) {
     while (true) {
-      const auto page = table_->Load(span, cached_);
+      const auto page = table_->Load(span, cache_);
       path_.push_back({page, key ? page->Search(*key) : 0});
       if (page->level == 0) return;
       span = ChildOf(*page, path_.back().row);
@@ -91,7 +91,7 @@ class Table::TreeCursor final : public Cursor {
   }
 
   std::shared_ptr<const Table> table_;
-  bool cached_;
+  Cache* cache_;
   std::vector<Step> path_;
 };
 
@@ -123,7 +123,7 @@ class SalvageCursor final : public Cursor {
 
 }  // namespace
 
-std::shared_ptr<const Table::Page> Table::Load(Span span, bool cached) const {
+std::shared_ptr<const Table::Page> Table::Load(Span span, Cache* cache) const {
   const auto read = [&] {
     thread_local std::string buffer;
     try {
@@ -137,12 +137,12 @@ std::shared_ptr<const Table::Page> Table::Load(Span span, bool cached) const {
       throw TableDamageError(fmt::format("{}: {}", name_, error.what()));
     }
   };
-  return cached && cache_ ? cache_->Get<Page>({cache_owner_, span.offset, 0}, read) : read();
+  return cache != nullptr ? cache->Get<Page>({cache_owner_, span.offset, 0}, read) : read();
 }
 
 std::optional<Table::Row> Table::Find(std::string_view key) const {
-  auto page = Load(root_.page, true);
-  while (page->level > 0) page = Load(TreeCursor::ChildOf(*page, page->Search(key)), true);
+  auto page = Load(root_.page, cache_.get());
+  while (page->level > 0) page = Load(TreeCursor::ChildOf(*page, page->Search(key)), cache_.get());
   const size_t row = page->Search(key);
   if (row == page->keys.size() || page->keys[row] != key) return std::nullopt;
   return Row{page, page->Value(row)};

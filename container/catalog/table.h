@@ -57,12 +57,15 @@ class Table : public std::enable_shared_from_this<Table> {
  private:
   class TreeCursor;
 
-  [[nodiscard]] std::shared_ptr<const Page> Load(Span span, bool cached) const;
+  // `cache` may be null.
+  [[nodiscard]] std::shared_ptr<const Page> Load(Span span, Cache* cache) const;
 
   std::shared_ptr<File> file_;
   TableRoot root_;
   std::string name_;
   std::shared_ptr<Cache> cache_;  // May be null.
+  // Enough to go on where a listing stopped, so that a walk does not sweep the shared cache.
+  mutable Cache listed_pages_{256 * kKiB};
   uint64_t cache_owner_ = Cache::NewOwner();
 };
 

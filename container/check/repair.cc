@@ -39,8 +39,7 @@ class Repairer {
         Keep(layout.DataPath(snapshot->InfoOf(id)));
     }
     for (const auto& file : found.damaged_files) SaveRemains(file.first);
-    session_.CommitAdjusted(
-        [&](std::shared_ptr<Snapshot> folded) { return Adjust(*folded, found); });
+    session_.CommitAdjusted([&](const auto& folded) { return Adjust(*folded, found); });
     report_("committed " + layout.path);
   }
 
@@ -107,7 +106,8 @@ class Repairer {
     uint64_t saved = 0;
     std::string chunk;
     const auto snapshot = session_.snapshot();
-    const bool takes_any_name = snapshot->key_class().IsByteString() && snapshot->WhyUnfitForFiles().empty();
+    const bool takes_any_name =
+        snapshot->key_class().IsByteString() && snapshot->WhyUnfitForFiles().empty();
     for (uint64_t at = 0; at < attributes.size && takes_any_name; at += kChecksumChunk) {
       try {
         chunk.resize(kChecksumChunk);

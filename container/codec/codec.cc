@@ -62,7 +62,7 @@ const Codec* FindCodec(std::string_view class_name) {
 std::string CodecClassOf(std::string_view name) {
   const std::string typed(name);
   for (const KnownCodec& known : kCodecs) {
-    const std::string class_name(known.class_name);
+    std::string class_name(known.class_name);
     if (absl::EqualsIgnoreCase(typed, std::string(known.name)) ||
         absl::EndsWithIgnoreCase("." + class_name, "." + typed + "Codec") ||
         absl::EndsWithIgnoreCase("." + class_name, "." + typed)) {

@@ -96,8 +96,10 @@ class Publisher {
       AppendU32(sort_key, number);
       // A MapFile in an order that we do not know only ever loses records, and keeps that order.
       const Writable& key_class = staged_.PartOf(record.part)->format().key;
-      const bool sorts = target == nullptr || (target->is_map_file && target->is_sorted && key_class.HasKnownOrder());
-      sort_key += SortKeyOf(item, key_class, sorts ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
+      const bool sorts = target == nullptr ||
+                         (target->is_map_file && target->is_sorted && key_class.HasKnownOrder());
+      sort_key +=
+          SortKeyOf(item, key_class, sorts ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
       items.Add(sort_key, Pack(item));
       work += WorkOf(item);
     });

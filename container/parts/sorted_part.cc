@@ -10,7 +10,7 @@ namespace seqfs {
 struct SortedPart::Interval {
   [[nodiscard]] uint64_t Cost() const {
     return sizeof(Interval) + stretch.keys.capacity() +
-           stretch.records.capacity() * (sizeof(ScannedRecord) + sizeof(texts[0]));
+           stretch.records.capacity() * (sizeof(ScannedRecord) + sizeof(std::string_view));
   }
 
   Stretch stretch;

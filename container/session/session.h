@@ -102,26 +102,26 @@ class Session {
   void DiscardLocked();
 
   const OpenOptions options_;
-  const Purpose purpose_;
   const std::shared_ptr<Cache> cache_;
   Layout layout_;
-  std::atomic<bool> wants_fold_ = false;
   std::atomic<uint64_t> rebuilds_ = 0;
+  const Purpose purpose_;
+  std::atomic<bool> wants_fold_ = false;
   std::atomic<bool> is_stuck_ = false;  // A failure has left the state on disk unknown.
 
   // Lock order: write_mutex_, then tree_mutex_. A fold or commit holds only the first while it
   // stages, so reading goes on.
   std::mutex write_mutex_;  // Guards all down to tree_mutex_.
   std::unique_ptr<WriterLock> lock_;
-  bool is_finishing_ = false;
   std::optional<Manifest> committed_;
   std::optional<Manifest> journaled_;  // What the journal builds on, if there is one.
+  bool is_finishing_ = false;
+  bool can_edit_ = false;
   bool started_journal_ = false;
   bool has_unfinished_commit_ = false;
   bool has_own_names_ = false;  // The catalog holds more than a scan would find.
   std::vector<std::string> faults_;
   std::string why_read_only_;
-  bool can_edit_ = false;
   uint64_t fold_backoff_ = 0;
   std::optional<Editor> editor_;
 

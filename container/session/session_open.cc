@@ -47,8 +47,8 @@ std::string WhyNotWritable(const Layout& layout) {
 
 Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
     : options_(std::move(options)),
-      purpose_(purpose),
-      cache_(std::make_shared<Cache>(options_.cache_size)) {
+      cache_(std::make_shared<Cache>(options_.cache_size)),
+      purpose_(purpose) {
   const auto storage = options_.storage ? options_.storage : LocalStorage();
   if (options_.create) CreateIfMissing(storage, path, *options_.create);
   layout_ = Layout::Discover(storage, path);

@@ -4,13 +4,30 @@
 
 namespace seqfs {
 
-NodeTable::NodeTable() : slots_(kRootNode + 1), named_(0, ByName{&slots_}, ByName{&slots_}) {
+NodeTable::NodeTable() : slots_(kRootNode + 1), named_(0, ByName{this}, ByName{this}) {
   slots_[kRootNode].holds = 1;
 }
 
-NodeTable::Slot& NodeTable::operator[](NodeId id) {
+const NodeTable::Slot& NodeTable::Held(NodeId id) const {
   if (!IsHeld(id)) Fail(ESTALE, "node {} is not held", id);
   return slots_[id];
+}
+
+Inode* NodeTable::Changed(NodeId id) const {
+  const auto found = changed_.find(id);
+  return found != changed_.end() ? found->second.get() : nullptr;
+}
+
+void NodeTable::SetChanged(NodeId id, std::unique_ptr<Inode> inode) {
+  if (inode) {
+    changed_[id] = std::move(inode);
+  } else {
+    changed_.erase(id);
+  }
+}
+
+void NodeTable::Hold(NodeId id) {
+  if (id != kRootNode) slots_[id].holds = Held(id).holds + 1;
 }
 
 NodeId NodeTable::FindLinked(const Attributes& attributes) const {
@@ -48,6 +65,8 @@ void NodeTable::Release(NodeId id, uint64_t count) {
     if (slot.holds > 0) return;
     if (slot.parent != 0) named_.erase(id);
     ForgetLink(id);
+    names_.Remove(slot.name);
+    changed_.erase(id);
     free_.push_back(id);
     id = std::exchange(slot, {}).parent;
     count = 1;
@@ -59,7 +78,7 @@ void NodeTable::SetName(NodeId id, NodeId parent, std::string_view name) {
   const NodeId old_parent = slot.parent;
   if (old_parent != 0) named_.erase(id);
   slot.parent = parent;
-  slot.name = name;
+  names_.Remove(std::exchange(slot.name, names_.Add(name)));
   if (parent != 0) named_.insert(id);
   if (parent > kRootNode) ++slots_[parent].holds;
   Release(old_parent, 1);

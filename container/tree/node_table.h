@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "container/tree/inode.h"
+#include "container/tree/name_arena.h"
 
 namespace seqfs {
 
@@ -16,20 +17,19 @@ namespace seqfs {
 // commit need not touch it. One thread at a time.
 class NodeTable {
  public:
-  struct Slot {
-    NodeId parent = 0;  // 0 for the root, and for a file that has lost the name it was known by.
-    uint32_t holds : 31 = 0;
-    uint32_t is_directory : 1 = 0;
-    std::string name;
-    std::unique_ptr<Inode> changed;
-  };
-
   NodeTable();
   NodeTable(const NodeTable&) = delete;
   NodeTable& operator=(const NodeTable&) = delete;
 
-  // Throws if nobody holds `id`.
-  Slot& operator[](NodeId id);
+  // These throw if nobody holds `id`. The parent is 0 for the root, and for a file that has lost
+  // the name that it was known by.
+  [[nodiscard]] NodeId Parent(NodeId id) const { return Held(id).parent; }
+  [[nodiscard]] std::string_view NameOf(NodeId id) const { return names_.Get(Held(id).name); }
+  [[nodiscard]] bool IsDirectory(NodeId id) const { return Held(id).is_directory != 0; }
+  void Hold(NodeId id);
+
+  [[nodiscard]] Inode* Changed(NodeId id) const;  // Null if it has not changed.
+  void SetChanged(NodeId id, std::unique_ptr<Inode> inode);
   [[nodiscard]] NodeId end() const { return static_cast<NodeId>(slots_.size()); }
   [[nodiscard]] bool IsHeld(NodeId id) const { return id < slots_.size() && slots_[id].holds > 0; }
 
@@ -45,6 +45,13 @@ class NodeTable {
   [[nodiscard]] NodeId FindLinked(const Attributes& attributes) const;
 
  private:
+  struct Slot {
+    NodeId parent = 0;
+    NameArena::Handle name = 0;
+    uint32_t holds : 31 = 0;
+    uint32_t is_directory : 1 = 0;
+  };
+
   using Name = std::pair<NodeId, std::string_view>;
 
   // Lets a set of bare ids be searched by name.
@@ -52,16 +59,21 @@ class NodeTable {
     using is_transparent = void;
 
     [[nodiscard]] static Name Of(const Name& name) { return name; }
-    [[nodiscard]] Name Of(NodeId id) const { return {(*slots)[id].parent, (*slots)[id].name}; }
+    [[nodiscard]] Name Of(NodeId id) const {
+      return {table->slots_[id].parent, table->names_.Get(table->slots_[id].name)};
+    }
     size_t operator()(const auto& key) const { return absl::Hash<Name>()(Of(key)); }
     bool operator()(const auto& a, const auto& b) const { return Of(a) == Of(b); }
 
-    const std::deque<Slot>* slots;
+    const NodeTable* table;
   };
 
+  [[nodiscard]] const Slot& Held(NodeId id) const;
   void ForgetLink(NodeId id);
 
   std::deque<Slot> slots_;
+  NameArena names_;
+  absl::flat_hash_map<NodeId, std::unique_ptr<Inode>> changed_;
   std::vector<NodeId> free_;
   absl::flat_hash_set<NodeId, ByName, ByName> named_;
   absl::flat_hash_map<uint64_t, NodeId> linked_nodes_;

@@ -24,7 +24,8 @@ Inode& Tree::Adopt(NodeId id, Entry entry) {
   changed_.insert(id);
   Hold(id);
   const std::lock_guard lock(mutex_);
-  return *(nodes_[id].changed = std::move(inode));
+  nodes_.SetChanged(id, std::move(inode));
+  return *nodes_.Changed(id);
 }
 
 void Tree::Shadow(Inode& directory, std::string_view name, const Entry& stored, Inode& inode) {
@@ -69,8 +70,9 @@ void Tree::RemoveName(Inode& directory, std::string_view name, Inode& inode, Tim
   Stamp(directory, time);
   inode.entry.attributes.ctime = time;
   const std::lock_guard lock(mutex_);
-  const NodeTable::Slot& slot = nodes_[inode.node];
-  if (slot.parent == directory.node && slot.name == name) nodes_.SetName(inode.node, 0, {});
+  if (nodes_.Parent(inode.node) == directory.node && nodes_.NameOf(inode.node) == name) {
+    nodes_.SetName(inode.node, 0, {});
+  }
 }
 
 Inode* Tree::Apply(const Change& change, const Operands& operands, const JournalData& data) {
@@ -152,7 +154,7 @@ std::vector<const Inode*> Tree::ChangedInodesWithStoredLinks() {
   const std::lock_guard lock(mutex_);
   std::vector<const Inode*> inodes;
   for (const NodeId id : changed_) {
-    if (nodes_[id].changed->stored_links > 1) inodes.push_back(nodes_[id].changed.get());
+    if (nodes_.Changed(id)->stored_links > 1) inodes.push_back(nodes_.Changed(id));
   }
   return inodes;
 }
@@ -164,9 +166,9 @@ uint64_t Tree::next_inode() const {
 void Tree::PinOrphans() {
   const std::lock_guard lock(mutex_);
   absl::erase_if(orphans_, [&](NodeId id) {
-    return !nodes_.IsHeld(id) || !nodes_[id].changed || !nodes_[id].changed->IsOrphan();
+    return nodes_.Changed(id) == nullptr || !nodes_.Changed(id)->IsOrphan();
   });
-  for (const NodeId id : orphans_) nodes_[id].changed->PinContent();
+  for (const NodeId id : orphans_) nodes_.Changed(id)->PinContent();
 }
 
 void Tree::Rehome(NodeId id, std::string_view path) {
@@ -187,7 +189,8 @@ void Tree::Rebase(std::shared_ptr<const Snapshot> base, const Homes& homes) {
   const std::lock_guard lock(mutex_);
   for (const auto& [id, path] : homes) Rehome(id, path);
   for (const NodeId id : std::exchange(changed_, {})) {
-    nodes_.SetLinked(id, std::exchange(nodes_[id].changed, nullptr)->entry.attributes);
+    nodes_.SetLinked(id, nodes_.Changed(id)->entry.attributes);
+    nodes_.SetChanged(id, nullptr);
     nodes_.Release(id, 1);
   }
 }

@@ -9,15 +9,14 @@ namespace seqfs {
 
 Tree::Place Tree::PlaceOf(NodeId id) {
   const std::lock_guard lock(mutex_);
-  const NodeTable::Slot& slot = nodes_[id];
-  if (slot.changed) return {slot.changed.get()};
-  Place place{nullptr, {}, slot.name};
+  if (Inode* changed = nodes_.Changed(id)) return {changed};
+  Place place{nullptr, {}, std::string(nodes_.NameOf(id))};
   // An unchanged file is still where the snapshot has it, below its nearest changed ancestor.
-  for (NodeId above = slot.parent; above > kRootNode;) {
-    const NodeTable::Slot& parent = nodes_[above];
+  for (NodeId above = nodes_.Parent(id); above > kRootNode;) {
+    const Inode* changed = nodes_.Changed(above);
     if (!place.directory.empty()) place.directory.insert(0, 1, '/');
-    place.directory.insert(0, parent.changed ? parent.changed->origin.value_or("") : parent.name);
-    above = parent.changed ? 0 : parent.parent;
+    place.directory.insert(0, changed != nullptr ? changed->origin.value() : nodes_.NameOf(above));
+    above = changed != nullptr ? 0 : nodes_.Parent(above);
   }
   return place;
 }
@@ -38,7 +37,7 @@ const Inode* Tree::ChangedLink(const Attributes& stored) {
   if (stored.links < 2) return nullptr;
   const std::lock_guard lock(mutex_);
   const NodeId id = nodes_.FindLinked(stored);
-  return id != 0 ? nodes_[id].changed.get() : nullptr;
+  return id != 0 ? nodes_.Changed(id) : nullptr;
 }
 
 NodeId Tree::Intern(NodeId parent, std::string_view name, const Attributes& attributes) {
@@ -48,7 +47,7 @@ NodeId Tree::Intern(NodeId parent, std::string_view name, const Attributes& attr
 
 void Tree::Hold(NodeId id) {
   const std::lock_guard lock(mutex_);
-  if (id != kRootNode) ++nodes_[id].holds;
+  nodes_.Hold(id);
 }
 
 void Tree::Release(NodeId id, uint64_t count) {
@@ -58,8 +57,8 @@ void Tree::Release(NodeId id, uint64_t count) {
 
 std::optional<NodeName> Tree::NameOfNode(NodeId id) {
   const std::lock_guard lock(mutex_);
-  if (!nodes_.IsHeld(id) || nodes_[id].parent == 0) return std::nullopt;
-  return NodeName{nodes_[id].parent, nodes_[id].name, nodes_[id].is_directory != 0};
+  if (!nodes_.IsHeld(id) || nodes_.Parent(id) == 0) return std::nullopt;
+  return NodeName{nodes_.Parent(id), std::string(nodes_.NameOf(id)), nodes_.IsDirectory(id)};
 }
 
 NodeId Tree::NodeLimit() {

@@ -18,8 +18,9 @@ void CommitLeftovers(const std::string& path) {
     container.MarkFinishing();
     container.Commit();
   } catch (const DamageError& error) {
-    FailDamaged("{}; the changes are safe in the journal, and 'seqfs check --repair {}' commits them",
-                error.what(), path);
+    FailDamaged(
+        "{}; the changes are safe in the journal, and 'seqfs check --repair {}' commits them",
+        error.what(), path);
   } catch (const Error& error) {
     if (error.code() == ESTALE || error.code() == EROFS) throw;  // These name their own remedy.
     if (error.code() == EBUSY) {

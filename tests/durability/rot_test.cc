@@ -207,7 +207,8 @@ TEST_CASE("repair keeps the order of a MapFile that has its own") {
   const Scratch scratch;
   Random random(1);
   Records records;
-  for (const char* key : {"c", "b", "a"}) records.emplace_back(AsText(key), AsBytes(random.Noise(1500 * kKiB)));
+  for (const char* key : {"c", "b", "a"})
+    records.emplace_back(AsText(key), AsBytes(random.Noise(1500 * kKiB)));
   HadoopWrite(scratch / "m", {.kind = "reversed"}, records);
   FlipByte(scratch / "m/data", 2000 * kKiB);
   RepairQuietly(scratch / "m");
