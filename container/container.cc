@@ -16,6 +16,8 @@ Container::~Container() = default;
 const std::string& Container::path() const { return session_->layout().path; }
 std::string Container::WhyReadOnly() const { return session_->WhyReadOnly(); }
 
+bool Container::MayLackFiles() const { return session_->MayLackFiles(); }
+
 Usage Container::GetUsage() const {
   Usage usage{session_->JournalSize(), session_->layout().storage->SpaceAt(path()).available};
   const auto snapshot = session_->snapshot();

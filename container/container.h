@@ -40,6 +40,8 @@ class Container {
   [[nodiscard]] const std::string& path() const;
   // Empty if it can be changed.
   [[nodiscard]] std::string WhyReadOnly() const;
+  // Whether opening it has logged damage or torn bytes, so that files may be missing.
+  [[nodiscard]] bool MayLackFiles() const;
   [[nodiscard]] Usage GetUsage() const;
 
   std::optional<Node> Lookup(NodeId directory, std::string_view name);

@@ -10,7 +10,8 @@ namespace seqfs {
 // not at all. Keys, values, names and attributes stay as they are, and so do the settings that
 // `options` leaves open. Records are sorted by key if the order of the key class is known.
 //
-// Refuses a source that is damaged or has uncommitted changes.
-void Convert(const std::string& source, const std::string& destination, CreateOptions options);
+// Refuses a source that is damaged or has uncommitted changes. Returns false if the source has a
+// torn tail, which is left out.
+bool Convert(const std::string& source, const std::string& destination, CreateOptions options);
 
 }  // namespace seqfs

@@ -72,7 +72,9 @@ void CreateIfMissing(const std::shared_ptr<Storage>& storage, const std::string&
   if (!storage->Stat(parent))
     Fail(ENOENT, "{}: there is no folder {}; make it first", path, parent);
   if (storage->Stat(layout.Hidden(kJournalName))) {
-    Fail(EEXIST, "{}: it holds uncommitted changes to an earlier {}; move it away or delete it",
+    Fail(EEXIST,
+         "{}: it holds uncommitted changes to an earlier {}; if that was renamed, rename this to "
+         "match, or else delete it",
          layout.Hidden(), NameOf(layout.path));
   }
 

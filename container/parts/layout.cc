@@ -28,6 +28,9 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
   Storage& disk = *layout.storage;
   layout.path = disk.Resolve(path);
   auto attributes = disk.Stat(layout.path);
+  if (!attributes && path.find("://") != std::string::npos) {
+    Fail(ENOENT, "{}: only local paths can be opened; download it first", path);
+  }
   if (!attributes) {
     Fail(ENOENT,
          "{}: no such file or folder; check the path, or make it with 'mount --create' or 'pack'",

@@ -16,6 +16,7 @@ struct Fit {
   bool is_exact = true;   // The parts are the manifest's, and no others.
   bool is_intact = true;  // All that the manifest describes is still there, if perhaps cut short.
   std::vector<std::string> cuts;
+  std::vector<std::string> losses;
 };
 
 Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool by_time = false) {
@@ -31,6 +32,12 @@ Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool
       fit.cuts.push_back(fmt::format("{}: cut short at offset {}; {} bytes are missing",
                                      site.layout.DataPath(known), found->length,
                                      known.length - found->length));
+    }
+    if (likeness == Likeness::kOther && known.is_ours) {
+      fit.losses.push_back(fmt::format(
+          "{}: {} since the last commit, with its {} records; put it back before anything is "
+          "written",
+          site.layout.DataPath(known), found != nullptr ? "replaced" : "missing", known.records));
     }
     fit.is_intact &= likeness != Likeness::kOther;
     fit.is_exact &= likeness != Likeness::kOther && likeness != Likeness::kGrown &&
@@ -172,6 +179,7 @@ Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> ca
   }
   if (!loaded.snapshot) loaded.snapshot = Scan(site, survey, nullptr, options, true);
   loaded.faults.insert(loaded.faults.end(), fit.cuts.begin(), fit.cuts.end());
+  loaded.losses = std::move(fit.losses);
   return loaded;
 }
 

@@ -20,6 +20,7 @@ struct Loaded {
   std::unique_ptr<JournalReader> journal;
   bool journal_is_stranded = false;
   std::vector<std::string> strays;
+  std::vector<std::string> losses;  // Parts of ours that are gone since the last commit.
   std::vector<std::string> faults;  // What needs a repair before anything is written.
 };
 

@@ -57,6 +57,7 @@ class Session {
   // Empty if the container can be changed.
   [[nodiscard]] std::string WhyReadOnly();
   [[nodiscard]] std::vector<std::string> faults();
+  [[nodiscard]] bool MayLackFiles();
   [[nodiscard]] bool HasUncommitted();
   [[nodiscard]] uint64_t JournalSize();
   // Counts the times that names were rebuilt, after which some may differ from what was shown.

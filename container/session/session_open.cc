@@ -1,5 +1,7 @@
 // How a Session opens, recovers and rebuilds its names.
 
+#include <algorithm>
+
 #include "container/base/observer.h"
 #include "container/commit/create.h"
 #include "container/commit/stage.h"
@@ -33,6 +35,16 @@ std::string Generation(const Layout& layout) {
   return generation;
 }
 
+void CheckHiddenFolder(const Layout& layout) {
+  try {
+    layout.storage->Stat(layout.Hidden(kManifestName));
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    Fail(EACCES, "{}: no permission to read it; its owner has to share it along with {}",
+         layout.Hidden(), NameOf(layout.path));
+  }
+}
+
 // Even root takes a container without write permission as one that is not meant to change.
 std::string WhyNotWritable(const Layout& layout) {
   if ((layout.access.mode & S_IWUSR) == 0 || !layout.storage->CanWrite(layout.path)) {
@@ -52,6 +64,7 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
   const auto storage = options_.storage ? options_.storage : LocalStorage();
   if (options_.create) CreateIfMissing(storage, path, *options_.create);
   layout_ = Layout::Discover(storage, path);
+  CheckHiddenFolder(layout_);
   const bool wants_to_write = options_.access != Access::kRead;
   why_read_only_ = wants_to_write ? WhyNotWritable(layout_) : "it was opened for reading";
   if (why_read_only_.empty()) {
@@ -104,6 +117,9 @@ void Session::Adopt(Loaded loaded) {
   LogSome(loaded.strays, "skipped ");
   if (purpose_ == Purpose::kUse) LogSome(DescribeGaps(*loaded.snapshot));
   for (const std::string& fault : loaded.faults) AddFault(fault);
+  // The parts win, so this does not stop a writer. But nobody should miss it.
+  if (purpose_ == Purpose::kUse) LogSome(loaded.losses);
+  faults_.insert(faults_.end(), loaded.losses.begin(), loaded.losses.end());
 
   std::optional<Replayed> replayed;
   if (loaded.journal && !loaded.journal_is_stranded) {
@@ -180,6 +196,13 @@ std::string Session::WhyReadOnly() {
 std::vector<std::string> Session::faults() {
   const std::lock_guard writing(write_mutex_);
   return faults_;
+}
+
+bool Session::MayLackFiles() {
+  const auto current = snapshot();
+  const auto& parts = current->manifest().parts;
+  return !faults().empty() || std::any_of(parts.begin(), parts.end(),
+                                          [](const PartInfo& part) { return !part.gaps.empty(); });
 }
 
 bool Session::HasUncommitted() {

@@ -43,7 +43,9 @@ bool AwaitWriter(const Layout& layout) {
 std::unique_ptr<WriterLock> LockForWriting(const Layout& layout) {
   std::unique_ptr<WriterLock> lock;
   if (!Await(layout, [&] { return (lock = layout.storage->TryLock(layout.path)) != nullptr; })) {
-    Fail(EBUSY, "{}: another mount or command is writing to it; unmount that, or mount with -o ro",
+    Fail(EBUSY,
+         "{}: another mount or command is writing to it; let that end first, or to only read it "
+         "mount with -o ro",
          layout.path);
   }
   return lock;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "container/base/fail.h"
+#include "container/base/observer.h"
 #include "container/catalog/namer.h"
 #include "container/naming/names.h"
 #include "container/parts/scan.h"
@@ -27,15 +29,18 @@ uint64_t NextPartNumber(const std::vector<PartInfo>& parts, uint64_t at_least) {
 
 class Deriver {
  public:
-  Deriver(const Site& site, const Survey& survey, const Snapshot* earlier, Reuse reuse)
+  Deriver(const Site& site, const Survey& survey, const Snapshot* earlier, Reuse reuse,
+          bool keeps_names)
       : site_(site),
         earlier_(earlier),
         reuse_(reuse),
+        keeps_names_(keeps_names),
         manifest_(StartManifest(survey)),
         namer_({TemporaryFile, site.cache, manifest_.directory_time,
                 reuse == Reuse::kLocations ? 0 : manifest_.next_id,
                 [this](const Entry& donor, Entry& heir) { Inherit(donor, heir); }}) {}
 
+  // Null if the parts have nothing to do with the earlier ones.
   std::shared_ptr<Snapshot> Run() && {
     MatchParts();
     ChooseModel();
@@ -45,10 +50,14 @@ class Deriver {
         manifest_.model.Find(kCreatorMetadataName).empty() &&
         std::all_of(manifest_.parts.begin(), manifest_.parts.end(),
                     [](const PartInfo& part) { return part.is_map_file && !part.is_ours; });
-    if (earlier_ != nullptr && reuse_ != Reuse::kLocations) CarryOverNames();
+    if (keeps_names_) CarryOverNames();
     Scan();
     if (earlier_ != nullptr && reuse_ == Reuse::kLocations) CarryOverLocations();
     Catalog catalog = namer_.Finish();
+    if (keeps_names_ && positions_.empty() && !has_heir_ && !manifest_.parts.empty() &&
+        !earlier_->manifest().parts.empty()) {
+      return nullptr;
+    }
     return std::make_shared<Snapshot>(site_, std::move(manifest_), std::move(catalog),
                                       Snapshot::Source::kScan);
   }
@@ -268,8 +277,9 @@ class Deriver {
                Claim::kRecord);
   }
 
-  void Inherit(const Entry& donor, Entry& heir) const {
+  void Inherit(const Entry& donor, Entry& heir) {
     const uint64_t size = heir.attributes.size;
+    has_heir_ = true;
     if (!heir.attributes.IsRegular() || donor.attributes.size != size ||
         (donor.record->checksums.empty() && size > 0)) {
       return;
@@ -294,6 +304,8 @@ class Deriver {
   const Site& site_;
   const Snapshot* earlier_;
   const Reuse reuse_;
+  const bool keeps_names_;
+  bool has_heir_ = false;
   Manifest manifest_;
   Namer namer_;
   std::optional<Snapshot> reader_;
@@ -321,7 +333,13 @@ Manifest ManifestOf(const Survey& survey) {
 
 std::shared_ptr<Snapshot> Derive(const Site& site, const Survey& survey, const Snapshot* earlier,
                                  Reuse reuse) {
-  return Deriver(site, survey, earlier, reuse).Run();
+  const bool keeps_names = earlier != nullptr && reuse != Reuse::kLocations;
+  if (auto derived = Deriver(site, survey, earlier, reuse, keeps_names).Run()) return derived;
+  Log(
+      fmt::format("{}: it has nothing in common with the container that {} describes, so that "
+                  "one's links and directories are not shown",
+                  site.layout.path, site.layout.Hidden()));
+  return Deriver(site, survey, earlier, reuse, false).Run();
 }
 
 }  // namespace seqfs

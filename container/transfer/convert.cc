@@ -113,11 +113,14 @@ void FillInFrom(const Manifest& source, CreateOptions& options) {
 
 }  // namespace
 
-void Convert(const std::string& source, const std::string& destination, CreateOptions options) {
+bool Convert(const std::string& source, const std::string& destination, CreateOptions options) {
   auto snapshot = CompleteSnapshot(source);
   if (LocalStorage()->Resolve(destination).starts_with(snapshot->layout().path + '/')) {
     Fail(EINVAL, "{}: it would be inside {}; choose another place", destination, source);
   }
+  const auto& parts = snapshot->manifest().parts;
+  const bool is_whole = std::all_of(parts.begin(), parts.end(),
+                                    [](const PartInfo& part) { return part.gaps.empty(); });
   Draft draft(destination);
   FillInFrom(snapshot->manifest(), options);
   const bool can_sort = snapshot->key_class().HasKnownOrder();
@@ -134,6 +137,7 @@ void Convert(const std::string& source, const std::string& destination, CreateOp
   CopyToNew(*snapshot, draft.path(), options,
             can_sort ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
   draft.Install();
+  return is_whole;
 }
 
 }  // namespace seqfs

@@ -7,8 +7,7 @@ namespace seqfs {
 
 ExitCode ConvertCommand::Run() const {
   UnwindOnSignals();
-  Convert(container, destination, create_options);
-  return ExitCode::kSuccess;
+  return Convert(container, destination, create_options) ? ExitCode::kSuccess : ExitCode::kDamaged;
 }
 
 }  // namespace seqfs

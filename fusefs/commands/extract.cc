@@ -35,7 +35,7 @@ ExitCode ExtractCommand::Run() const {
   UnwindOnSignals();
   Failures failures;
   Export(opened, DistinctPaths(paths), folder, overwrite, failures);
-  return failures.exit_code();
+  return opened.MayLackFiles() ? ExitCode::kDamaged : failures.exit_code();
 }
 
 }  // namespace seqfs

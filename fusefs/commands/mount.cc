@@ -7,6 +7,8 @@
 
 #include "container/base/descriptor.h"
 #include "container/base/fail.h"
+#include "container/base/path.h"
+#include "container/parts/layout.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/mount/mount_table.h"
@@ -24,8 +26,10 @@ bool Contains(const std::string& outer, const std::string& inner) {
 
 void CheckMountPoint(const std::string& point, const std::string& container) {
   if (const auto mounted = FindMountAt(point)) {
-    Fail(EBUSY, "{0}: {1} is already mounted there; run 'seqfs unmount {0}' first", point,
-         mounted->container);
+    Fail(EBUSY,
+         "{0}: {1} is already mounted there, or was until its daemon died; run 'seqfs unmount {0}' "
+         "first",
+         point, mounted->container);
   }
   // The daemon would end up waiting for itself.
   if (Contains(point, container) || Contains(container, point)) {
@@ -66,6 +70,9 @@ ExitCode MountCommand::Run() const {
   const MountOptions options = MountOptions::Parse(option_lists);
   const std::string resolved = ResolveMountPoint(point);
   CheckMountPoint(resolved, LocalStorage()->Resolve(container));
+  if (create && LocalStorage()->Stat(JoinPath(resolved, kHiddenFolderName))) {
+    Fail(EINVAL, "{}: the mount point is a container; name the container first", point);
+  }
   CheckFuseDevice();
   OpenOptions open{.access = options.read_only ? Access::kRead : Access::kWriteIfPossible};
   if (create) open.create = create_options;

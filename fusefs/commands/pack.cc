@@ -27,6 +27,7 @@ bool PackInto(const std::string& path, const PackCommand& command,
     PackProgress progress(command.sources);
     Importer importer(container, failures, progress);
     for (const std::string& source : command.sources) {
+      importer.StartSource();
       importer.Attempt([&] { ImportSource(importer, source, own, command.keeps_archives); });
     }
     if (failures.any() && importer.count() == 0) return false;

@@ -50,6 +50,13 @@ ExitCode UnmountCommand::Run() const {
     throw;
   }
   if (!mount->is_writable) return ExitCode::kSuccess;
+  if (!LocalStorage()->Stat(mount->container)) {
+    Fail(ENOENT,
+         "{}: unmounted, but not committed, because it was moved; the changes are in its hidden "
+         "folder: "
+         "see that this has moved too, then run 'seqfs commit' on the new path",
+         mount->container);
+  }
   if (!discard) {
     CommitLeftovers(mount->container);
   } else if (HasUncommittedChanges(mount->container)) {

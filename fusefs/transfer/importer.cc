@@ -73,8 +73,14 @@ Importer::Placed Importer::Place(const std::string& path,
     } catch (const Error& error) {
       if (error.code() != EEXIST) throw;
     }
-    if (HeldNode(container_, *container_.Lookup(directory, name)).attributes().IsDirectory()) {
+    const Attributes old = HeldNode(container_, *container_.Lookup(directory, name)).attributes();
+    if (old.IsDirectory()) {
       throw SourceError(EISDIR, path, "the container has a directory of that name");
+    }
+    if (old.inode >= created_start_ && old.inode < earlier_sources_end_) {
+      throw SourceError(EEXIST, path,
+                        "an earlier source has that path too; a folder stands for its contents, so "
+                        "pack their parent");
     }
     container_.Unlink(directory, name);
     return {make(directory, name), true};
@@ -84,9 +90,12 @@ Importer::Placed Importer::Place(const std::string& path,
 Importer::Placed Importer::Create(const std::string& path, const Attributes& attributes,
                                   std::string_view target) {
   return Place(path, [&](NodeId directory, std::string_view name) {
-    return container_.Create(
+    const Node node = container_.Create(
         directory, name,
         {attributes.mode, attributes.uid, attributes.gid, attributes.device, target});
+    created_start_ = std::min(created_start_, node.attributes.inode);
+    created_end_ = node.attributes.inode + 1;
+    return node;
   });
 }
 

@@ -30,6 +30,8 @@ class Importer {
 
   Importer(Container& container, Failures& failures, PackProgress& progress);
 
+  // A later source does not replace the files of an earlier one.
+  void StartSource() { earlier_sources_end_ = created_end_; }
   // Runs `action`, and reports its SourceError.
   void Attempt(absl::FunctionRef<void()> action);
 
@@ -66,6 +68,10 @@ class Importer {
   Sorter directories_;
   bool adopts_root_ = true;  // Only an empty container takes on the attributes of a source folder.
   uint64_t count_ = 0;
+  // Inode numbers are given in order, so ranges of them tell where a file has come from.
+  uint64_t created_start_ = UINT64_MAX;
+  uint64_t earlier_sources_end_ = 0;
+  uint64_t created_end_ = 0;
 };
 
 }  // namespace seqfs

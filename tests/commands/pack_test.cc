@@ -20,6 +20,34 @@ TEST_CASE("a tree survives pack and extract in every shape") {
     [[ -z $(find . -name '*draft*') ]])sh"));
 }
 
+TEST_CASE("two sources with the same path do not lose a file silently") {
+  const Scratch scratch;
+  WriteFiles(scratch.path(), {{"u/f", "u"}, {"v/f", "v"}, {"v/g", "g"}});
+  REQUIRE_SUCCESS(
+      ToolboxScript(scratch, "exits 1 seqfs pack c u v; says 'f: cannot pack: an earlier source'"));
+  CHECK_SAME(FilesIn(scratch / "c"), (Files{{"f", "u"}, {"g", "g"}}));
+}
+
+TEST_CASE("a part that is missing, or a tail that is torn, shows in the exit status") {
+  const Scratch scratch;
+  Store(scratch / "c", {{"a", "1"}});
+  Store(scratch / "c", {{"b", "2"}});
+  WriteFile(scratch / "torn", HandMade(RecordsOf({{"a", "1"}}), 1).bytes + "\1");
+  REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
+    exits 3 seqfs extract torn torn.out
+    exits 3 seqfs convert torn torn.map
+    [[ $(seqfs cat torn.map a) == 1 ]]
+    mv c/part-00000 aside
+    exits 3 seqfs extract c c.out
+    says 'part-00000/data: missing'
+    exits 3 seqfs check c
+    mv aside c/part-00000
+    exits 0 seqfs check c
+    rm -r c/part-00000
+    exits 0 seqfs check --repair c)sh"));
+  CHECK_SAME(FilesIn(scratch / "c"), (Files{{"b", "2"}}));
+}
+
 TEST_CASE("Hadoop reads what pack has made, added and replaced") {
   if (!HasHadoop()) return;
   const Scratch scratch;

@@ -142,6 +142,15 @@ TEST_CASE("a commit stops if a part changed under it, and repair merges the two"
   CHECK_SAME(FilesIn(path), (Files{{"ours", "3"}, {"theirs", "2"}}));
 }
 
+TEST_CASE("another file under the same name gets nothing from the old hidden folder") {
+  const Scratch scratch;
+  Store(scratch / "one.seq", {{"private/a", "1"}});
+  WriteFile(scratch / "one.seq", HandMade(RecordsOf({{"private", "2"}}), 9).bytes);
+  CHECK_SAME(FilesIn(scratch / "one.seq"), (Files{{"private", "2"}}));
+  Store(scratch / "one.seq", {{"b", "3"}});
+  CHECK_SAME(FilesIn(scratch / "one.seq"), (Files{{"private", "2"}, {"b", "3"}}));
+}
+
 TEST_CASE("a .tmp part is never changed") {
   const Scratch scratch;
   const std::string open_part = HandMade(RecordsOf({{"open", "1"}}), 9).bytes + "\1";
