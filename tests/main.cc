@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "tests/support/scratch.h"
@@ -11,5 +12,6 @@ int main(int argc, char** argv) {
   const seqfs::test::Scratch cache;
   setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
   std::signal(SIGPIPE, SIG_IGN);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   return doctest::Context(argc, argv).run();
 }

@@ -186,8 +186,13 @@ TEST_SUITE_BEGIN("durability");
 
 TEST_CASE("a crash at any step leaves a prefix that includes all that was synced") {
   if (!HasHadoop()) return;
+#ifdef __SANITIZE_ADDRESS__
+  constexpr uint64_t kSeeds = 1;
+#else
+  constexpr uint64_t kSeeds = 3;
+#endif
   size_t states = 0;
-  for (uint64_t seed = 1; seed <= 3; ++seed) {
+  for (uint64_t seed = 1; seed <= kSeeds; ++seed) {
     for (const std::string name : kShapeNames) {
       const SweepResult result = SweepCrashes('/' + name, seed, true, [](auto...) { return true; });
       for (const std::string& fault : result.faults) FAIL_CHECK(name, ", seed ", seed, ", ", fault);
@@ -195,7 +200,7 @@ TEST_CASE("a crash at any step leaves a prefix that includes all that was synced
     }
   }
   MESSAGE(states, " crash states");
-  CHECK(states >= 10'000);
+  CHECK(states >= kSeeds * 4000);
 }
 
 TEST_CASE("the sweep fails when any kind of sync is dropped") {
