@@ -1,5 +1,7 @@
 // Ending a mount, and committing without ending it.
 
+#include <unistd.h>
+
 #include "container/base/fail.h"
 #include "container/container.h"
 #include "container/storage/storage.h"
@@ -10,7 +12,7 @@
 namespace seqfs {
 namespace {
 
-// Finishes what a daemon has left undone, because it died or because its own commit failed.
+// Finishes what a daemon has left undone, because it died, failed or was told to.
 void CommitLeftovers(const std::string& path) {
   if (!HasUncommittedChanges(path)) return;
   try {
@@ -34,6 +36,14 @@ void CommitLeftovers(const std::string& path) {
   }
 }
 
+// Returns whether the daemon will now do something other than commit.
+bool TellDaemon(const Mounted& mount, bool discard) {
+  if (discard) return SendControl(mount.point, Control::kDiscardAtExit);
+  // Only this process can show the commit's progress.
+  return isatty(STDERR_FILENO) != 0 && eaccess(mount.point.c_str(), R_OK) == 0 &&
+         SendControl(mount.point, Control::kKeepJournalAtExit);
+}
+
 }  // namespace
 
 ExitCode UnmountCommand::Run() const {
@@ -41,12 +51,11 @@ ExitCode UnmountCommand::Run() const {
   if (!mount) {
     Fail(EINVAL, "{}: no seqfs mount there; 'findmnt -t fuse.seqfs' lists the mount points", point);
   }
-  const bool told_to_discard =
-      discard && mount->is_writable && SendControl(mount->point, Control::kDiscardAtExit);
+  const bool has_told_daemon = mount->is_writable && TellDaemon(*mount, discard);
   try {
     Detach(*mount);
   } catch (const Error&) {
-    if (told_to_discard) SendControl(mount->point, Control::kCommitAtExit);
+    if (has_told_daemon) SendControl(mount->point, Control::kCommitAtExit);
     throw;
   }
   if (!mount->is_writable) return ExitCode::kSuccess;

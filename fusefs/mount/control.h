@@ -18,6 +18,7 @@ enum class Control : unsigned {
   kCommit = _IOR('S', 0xf1, ControlReply),
   kDiscardAtExit = _IOR('S', 0xf2, ControlReply),
   kCommitAtExit = _IOR('S', 0xf3, ControlReply),
+  kKeepJournalAtExit = _IOR('S', 0xf4, ControlReply),
 };
 
 // False if the daemon has died. Throws the daemon's own error.

@@ -10,7 +10,6 @@
 #include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "container/naming/names.h"
-#include "fusefs/mount/control.h"
 
 namespace seqfs {
 namespace {
@@ -300,8 +299,7 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
                              fuse_file_info* /*file*/, unsigned /*flags*/, const void* /*in*/,
                              size_t /*in_size*/, size_t /*out_size*/) {
   const auto control = static_cast<Control>(command);
-  if (id != kRootNode || (control != Control::kCommit && control != Control::kDiscardAtExit &&
-                          control != Control::kCommitAtExit)) {
+  if (id != kRootNode || control < Control::kCommit || control > Control::kKeepJournalAtExit) {
     fuse_reply_err(request, ENOTTY);
     return;
   }
@@ -312,7 +310,7 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
     if (control == Control::kCommit) {
       container_.Commit();
     } else {
-      discards_at_exit_ = control == Control::kDiscardAtExit;
+      at_exit_ = control;
     }
   } catch (const Error& error) {
     reply.code = error.code();

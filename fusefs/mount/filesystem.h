@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "container/container.h"
+#include "fusefs/mount/control.h"
 #include "fusefs/mount/housekeeper.h"
 #include "fusefs/mount/listing_offsets.h"
 #include "fusefs/mount/mount_options.h"
@@ -30,7 +31,7 @@ class Filesystem {
   void Stop() { housekeeper_.reset(); }
   Housekeeper& housekeeper() { return *housekeeper_; }
 
-  [[nodiscard]] bool discards_at_exit() const { return discards_at_exit_; }
+  [[nodiscard]] Control at_exit() const { return at_exit_; }
 
  private:
   [[nodiscard]] struct stat StatusOf(const Attributes& attributes) const;
@@ -69,7 +70,7 @@ class Filesystem {
   ListingOffsets offsets_;
   std::optional<Housekeeper> housekeeper_;
   std::optional<Prefetcher> prefetcher_;
-  std::atomic<bool> discards_at_exit_ = false;
+  std::atomic<Control> at_exit_ = Control::kCommitAtExit;
 };
 
 }  // namespace seqfs

@@ -73,7 +73,8 @@ void ServeMount(Container& container, const std::string& point, const MountOptio
     filesystem.Start(session.get());
     loop.Run([&] { filesystem.housekeeper().StopNotices(); });
   }
-  if (filesystem.discards_at_exit()) return container.Discard();
+  if (filesystem.at_exit() == Control::kDiscardAtExit) return container.Discard();
+  if (filesystem.at_exit() == Control::kKeepJournalAtExit) return;
   try {
     container.Commit();
   } catch (const Error&) {

@@ -12,7 +12,7 @@ namespace seqfs {
 void CheckFuseDevice();
 
 // Mounts the container, calls `on_mounted`, and serves it until it is unmounted or a signal ends
-// it. Then commits, or discards if that was asked for. No other thread may be running.
+// it. Then commits, unless it was told otherwise. No other thread may be running.
 void ServeMount(Container& container, const std::string& point, const MountOptions& options,
                 const std::function<void()>& on_mounted);
 

@@ -95,6 +95,17 @@ TEST_CASE("SIGTERM and Ctrl-C commit, even while a file is open") {
   }
 }
 
+TEST_CASE("unmount on a terminal, where it commits by itself, leaves nothing pending") {
+  if (!CanMount()) return;
+  const Scratch scratch;
+  Mount mount(scratch / "c", {"--create"});
+  WriteFile(mount / "a", "1");
+  REQUIRE_SUCCESS(Shell(
+      scratch.path(), "script -qec 'seqfs unmount " + mount.path() + "' /dev/null; seqfs check c"));
+  CHECK(mount.daemon().Wait().status == 0);
+  CHECK_SAME(FilesIn(scratch / "c"), (Files{{"a", "1"}}));
+}
+
 TEST_CASE("unmount --discard drops what is pending, also of a daemon that died") {
   if (!CanMount()) return;
   for (const bool is_killed : {false, true}) {
