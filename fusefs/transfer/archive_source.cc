@@ -76,7 +76,7 @@ class ArchiveSource {
   }
 
   [[nodiscard]] Attributes AttributesOf(archive_entry* entry) const {
-    Attributes attributes = AttributesFrom(*archive_entry_stat(entry));
+    Attributes attributes = AttributesOf(*archive_entry_stat(entry));
     if (archive_entry_atime_is_set(entry) == 0) attributes.atime = attributes.mtime;
     if (kind_ == ArchiveKind::kZip && attributes.uid == 0) {  // Most name no owner.
       attributes.uid = geteuid();

@@ -147,7 +147,7 @@ class FolderSource {
 
   void Store(const SourceFile& file) {
     if (file.error != 0) throw SourceError(JoinPath(source_, file.path), file.error);
-    const Attributes attributes = AttributesFrom(file.status);
+    const Attributes attributes = AttributesOf(file.status);
     if (attributes.IsDirectory()) return importer_.AddDirectory(file.path, attributes);
     if (const auto first = first_names_.find(file.identity()); first != first_names_.end()) {
       return importer_.AddHardLink(file.path, first->second);

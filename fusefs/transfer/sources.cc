@@ -26,25 +26,13 @@ std::optional<ArchiveKind> ArchiveKindOf(const std::string& path) {
 
 }  // namespace
 
-Attributes AttributesFrom(const struct stat& status) {
-  return {.inode = status.st_ino,
-          .mode = status.st_mode,
-          .uid = status.st_uid,
-          .gid = status.st_gid,
-          .links = static_cast<uint32_t>(status.st_nlink),
-          .size = static_cast<uint64_t>(status.st_size),
-          .device = status.st_rdev,
-          .atime = Time::From(status.st_atim),
-          .mtime = Time::From(status.st_mtim)};
-}
-
 void ImportFile(Importer& importer, int file, const std::string& source, const std::string& path) {
   struct stat status {};
   if (fstat(file, &status) != 0) throw SourceError(source);
   if (!S_ISREG(status.st_mode)) throw SourceError(EINVAL, source, "not a regular file");
   // The size is only a hint: files in /proc claim to be empty.
   std::string buffer(std::clamp<uint64_t>(status.st_size, 4 * kKiB, kPieceSize), '\0');
-  importer.AddFile(path, AttributesFrom(status), [&] {
+  importer.AddFile(path, AttributesOf(status), [&] {
     const ssize_t count = TEMP_FAILURE_RETRY(read(file, buffer.data(), buffer.size()));
     if (count < 0) throw SourceError(source);
     importer.progress().Advance(count);

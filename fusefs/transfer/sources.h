@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "container/base/descriptor.h"
+#include "container/storage/local_storage.h"
 #include "fusefs/transfer/importer.h"
 
 namespace seqfs {
@@ -23,7 +24,5 @@ void ImportFile(Importer& importer, int file, const std::string& source, const s
 
 enum class ArchiveKind { kTar, kZip };
 void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind);
-
-Attributes AttributesFrom(const struct stat& status);
 
 }  // namespace seqfs
