@@ -51,7 +51,10 @@ void Catalog::Verify() const {
 
 uint64_t Catalog::Cost() const {
   uint64_t cost = kKiB;
-  for (const auto& table : tables) cost += table->file().Size();
+  for (const auto& table : tables) {
+    const uint64_t size = table->file().Size();
+    cost += size + std::min(8 * size, Table::kOwnCacheSize);  // Its pages, decoded.
+  }
   return cost;
 }
 

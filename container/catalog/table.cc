@@ -56,7 +56,7 @@ struct Table::Page {
 class Table::TreeCursor final : public Cursor {
  public:
   TreeCursor(std::shared_ptr<const Table> table, std::optional<std::string_view> from)
-      : table_(std::move(table)), cache_(from ? &table_->listed_pages_ : nullptr) {
+      : table_(std::move(table)), cache_(from ? &table_->own_pages_ : nullptr) {
     Descend(table_->root_.page, from);
   }
 
@@ -141,8 +141,9 @@ std::shared_ptr<const Table::Page> Table::Load(Span span, Cache* cache) const {
 }
 
 std::optional<Table::Row> Table::Find(std::string_view key) const {
-  auto page = Load(root_.page, cache_.get());
-  while (page->level > 0) page = Load(TreeCursor::ChildOf(*page, page->Search(key)), cache_.get());
+  Cache* cache = cache_ ? cache_.get() : &own_pages_;
+  auto page = Load(root_.page, cache);
+  while (page->level > 0) page = Load(TreeCursor::ChildOf(*page, page->Search(key)), cache);
   const size_t row = page->Search(key);
   if (row == page->keys.size() || page->keys[row] != key) return std::nullopt;
   return Row{page, page->Value(row)};

@@ -33,6 +33,8 @@ class TableDamageError : public DamageError {
 // Thread-safe. Its cursors keep it alive.
 class Table : public std::enable_shared_from_this<Table> {
  public:
+  static constexpr uint64_t kOwnCacheSize = 256 * kKiB;
+
   struct Page;
   struct Row {
     std::shared_ptr<const Page> owner;
@@ -63,9 +65,9 @@ class Table : public std::enable_shared_from_this<Table> {
   std::shared_ptr<File> file_;
   TableRoot root_;
   std::string name_;
-  std::shared_ptr<Cache> cache_;  // May be null.
+  std::shared_ptr<Cache> cache_;  // For lookups; if null they use own_pages_ too.
   // Enough to go on where a listing stopped, so that a walk does not sweep the shared cache.
-  mutable Cache listed_pages_{256 * kKiB};
+  mutable Cache own_pages_{kOwnCacheSize};
   uint64_t cache_owner_ = Cache::NewOwner();
 };
 

@@ -118,7 +118,8 @@ void IndexView::CollectClaims(const Prefix& prefix, std::string_view component,
 
 std::shared_ptr<Catalog> IndexView::MakeListing(std::string_view directory) const {
   const Writable text_class(kTextClass);
-  Namer namer({[] { return std::make_shared<MemoryFile>(); }, cache_, directory_time_});
+  // Without the shared cache, which will own the listing.
+  Namer namer({[] { return std::make_shared<MemoryFile>(); }, nullptr, directory_time_});
   size_t count = 0;
   const auto prefixes = PrefixesOf(directory);
   for (const Prefix& prefix : prefixes->all) {

@@ -75,7 +75,7 @@ class ArchiveSource {
     return path;
   }
 
-  [[nodiscard]] Attributes AttributesOf(archive_entry* entry) const {
+  [[nodiscard]] Attributes AttributesOfEntry(archive_entry* entry) const {
     Attributes attributes = AttributesOf(*archive_entry_stat(entry));
     if (archive_entry_atime_is_set(entry) == 0) attributes.atime = attributes.mtime;
     if (kind_ == ArchiveKind::kZip && attributes.uid == 0) {  // Most name no owner.
@@ -87,7 +87,7 @@ class ArchiveSource {
 
   void Store(archive_entry* entry) {
     const std::string path = PathOf(archive_entry_pathname(entry));
-    const Attributes attributes = AttributesOf(entry);
+    const Attributes attributes = AttributesOfEntry(entry);
     if (const char* existing = archive_entry_hardlink(entry)) {
       importer_.AddHardLink(path, PathOf(existing));
     } else if (attributes.IsDirectory()) {
