@@ -11,6 +11,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(SEQFS_REMOTE "Read containers at WebHDFS, S3 and HTTP URLs" ON)
 option(SEQFS_WERROR "Treat warnings as errors" OFF)
 option(SEQFS_UNITY "Compile each folder as one unit" ON)
 set(SEQFS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
@@ -18,6 +19,7 @@ set(SEQFS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize"
 # GCC takes the anonymous namespaces of a unity build for those of a header.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SEQFS_WERROR}>:-Werror>)
+add_compile_definitions(SEQFS_REMOTE=$<BOOL:${SEQFS_REMOTE}>)
 if(SEQFS_SANITIZE)
   add_compile_options(-fsanitize=${SEQFS_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -28,6 +30,9 @@ endif()
 # third of the time.
 function(add_sources target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  if(NOT SEQFS_REMOTE)
+    list(FILTER sources EXCLUDE REGEX "/(container|tests)/(remote|cluster)/[^/]*$")
+  endif()
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${SEQFS_UNITY} UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
@@ -69,8 +74,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
 # To build against the library.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libbz2-dev, libdeflate-dev, libfmt-dev, \
-liblz4-dev, libsnappy-dev, libzstd-dev, pkgconf, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libbz2-dev, libcurl4-openssl-dev, libdeflate-dev, \
+libfmt-dev, liblz4-dev, libpugixml-dev, libsnappy-dev, libzstd-dev, pkgconf, zlib1g-dev")
 include(CPack)
 
 if(BUILD_TESTING)

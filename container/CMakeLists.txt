@@ -1,8 +1,12 @@
 find_package(absl REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(fmt REQUIRED)
-set(codec_modules libdeflate liblz4 libzstd snappy zlib)
-pkg_check_modules(SEQFS_CODECS REQUIRED IMPORTED_TARGET ${codec_modules})
+set(modules libdeflate liblz4 libzstd snappy zlib)
+if(SEQFS_REMOTE)
+  find_package(nlohmann_json REQUIRED)
+  list(APPEND modules libcurl pugixml)
+endif()
+pkg_check_modules(SEQFS_LIBRARIES REQUIRED IMPORTED_TARGET ${modules})
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_library(seqfs_container STATIC)
@@ -14,7 +18,8 @@ target_include_directories(seqfs_container PUBLIC
 target_link_libraries(seqfs_container
   PUBLIC absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
          absl::strings fmt::fmt Threads::Threads
-  PRIVATE BZip2::BZip2 PkgConfig::SEQFS_CODECS)
+  PRIVATE BZip2::BZip2 PkgConfig::SEQFS_LIBRARIES
+          $<BUILD_INTERFACE:$<$<BOOL:${SEQFS_REMOTE}>:nlohmann_json::nlohmann_json>>)
 
 # The public headers include only each other and the standard library.
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/seqfs/container)

@@ -3,6 +3,7 @@
 #include "container/naming/names.h"
 #include "container/session/session.h"
 #include "container/session/writer_lock.h"
+#include "container/storage/location.h"
 
 namespace seqfs {
 
@@ -128,6 +129,7 @@ std::optional<HeldNode> FindPath(Container& container, std::string_view path) {
 }
 
 bool HasUncommittedChanges(const std::string& path) {
+  if (IsUrl(path)) return Session(path, {}).HasUncommitted();
   const Layout layout = Layout::Discover(LocalStorage(), path);
   AwaitWriter(layout);
   return layout.storage->Stat(layout.Hidden(kJournalName)) ||

@@ -1,6 +1,7 @@
 #include "fusefs/command_line.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
@@ -10,6 +11,7 @@
 #include "container/base/error.h"
 #include "container/base/observer.h"
 #include "container/codec/codec.h"
+#include "container/storage/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/terminal/output.h"
@@ -50,6 +52,10 @@ class CommandLine {
       words.insert(words.begin(), "mount");
     }
     const std::string help = words[0].starts_with('-') ? "--help" : words[0] + " --help";
+    std::vector<std::pair<std::string, std::string>> censored;
+    for (const std::string& word : words) {
+      if (IsUrl(word)) censored.emplace_back(word, WithoutSecrets(word));
+    }
     std::reverse(words.begin(), words.end());
     try {
       app_.parse(words);
@@ -57,7 +63,7 @@ class CommandLine {
       app_.exit(request);
       return ExitCode::kSuccess;
     } catch (const std::runtime_error& error) {
-      Log(fmt::format("{}; see 'seqfs {}'", error.what(), help));
+      Log(fmt::format("{}; see 'seqfs {}'", absl::StrReplaceAll(error.what(), censored), help));
       return ExitCode::kUsage;
     }
     const ExitCode code = run_();
@@ -75,7 +81,10 @@ class CommandLine {
   }
 
   static void AddContainer(CLI::App& command, std::string& container) {
-    command.add_option("CONTAINER", container, "A SequenceFile, a MapFile or a folder of them")
+    command
+        .add_option("CONTAINER", container,
+                    "A SequenceFile, a MapFile or a folder of them;\n"
+                    "a path, or a webhdfs, s3 or https URL")
         ->required();
   }
 
@@ -116,6 +125,7 @@ class CommandLine {
   void AddMount() {
     auto& command = Add("mount", "Show a container as a directory",
                         "  seqfs mount --create photos mnt\n"
+                        "  seqfs mount s3://bucket/photos mnt\n"
                         "  seqfs mount job-output mnt -o ro,allow_other",
                         mount_);
     AddContainer(command, mount_.container);

@@ -1,6 +1,9 @@
 #include <csignal>
+#include <cstring>
 #include <exception>
+#include <span>
 
+#include "container/storage/location.h"
 #include "fusefs/command_line.h"
 #include "fusefs/terminal/messages.h"
 
@@ -8,7 +11,12 @@ int main(int argc, char** argv) {
   seqfs::ReportToStderr();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
   try {
-    return static_cast<int>(seqfs::RunCommandLine({argv + 1, argv + argc}));
+    std::vector<std::string> words(argv + 1, argv + argc);
+    // Every user can read a process's arguments.
+    for (char* word : std::span(argv, argc)) {
+      std::strncpy(word, seqfs::WithoutSecrets(word).c_str(), std::strlen(word));
+    }
+    return static_cast<int>(seqfs::RunCommandLine(std::move(words)));
   } catch (const std::exception& failure) {
     return static_cast<int>(seqfs::Report(failure));
   }

@@ -12,8 +12,12 @@ target_compile_definitions(seqfs_test_support PUBLIC
   SEQFS_PROGRAM="$<TARGET_FILE:seqfs>" SEQFS_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_executable(seqfs_tests main.cc)
-add_sources(seqfs_tests *_test.cc)
+add_sources(seqfs_tests *_test.cc remote/*.cc)
 target_link_libraries(seqfs_tests PRIVATE seqfs_test_support)
+if(SEQFS_REMOTE)
+  pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(seqfs_tests PRIVATE PkgConfig::HTTPLIB)
+endif()
 add_dependencies(seqfs_tests seqfs)
 add_test(NAME seqfs_tests COMMAND seqfs_tests)
 

@@ -25,6 +25,8 @@ class Cache {
     return ++last;
   }
 
+  [[nodiscard]] uint64_t budget() const { return budget_; }
+
   template <class T>
   std::shared_ptr<T> Find(const Key& key) {
     return std::static_pointer_cast<T>(FindAny(key));

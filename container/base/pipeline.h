@@ -16,13 +16,17 @@ inline size_t UsableCores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+// Also the width for jobs that mostly wait for a server.
+constexpr size_t kMaxWidth = 16;
+
 // Runs jobs on all cores, and hands their results to `consume` in the order of submission on the
 // submitting thread. A job's exception is rethrown there. Only a few results exist at a time.
 // Declare it after all that its jobs refer to: the destructor waits for them.
 template <class Result>
 class Pipeline {
  public:
-  explicit Pipeline(std::function<void(Result)> consume) : consume_(std::move(consume)) {}
+  explicit Pipeline(std::function<void(Result)> consume, size_t width = UsableCores() + 1)
+      : consume_(std::move(consume)), width_(std::min(width, kMaxWidth)) {}
 
   template <class Job>
   void Submit(Job job) {
@@ -35,8 +39,6 @@ class Pipeline {
   }
 
  private:
-  static constexpr size_t kMaxWidth = 16;
-
   void ConsumeOldest() {
     std::future<Result> oldest = std::move(running_.front());
     running_.pop_front();
@@ -44,7 +46,7 @@ class Pipeline {
   }
 
   std::function<void(Result)> consume_;
-  const size_t width_ = std::min(UsableCores() + 1, kMaxWidth);
+  const size_t width_;
   std::deque<std::future<Result>> running_;
 };
 

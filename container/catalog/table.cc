@@ -140,6 +140,13 @@ std::shared_ptr<const Table::Page> Table::Load(Span span, Cache* cache) const {
   return cache != nullptr ? cache->Get<Page>({cache_owner_, span.offset, 0}, read) : read();
 }
 
+void Table::WillSearch() const {
+  // A page has a few hundred children. A small table is fetched whole.
+  const uint64_t end = root_.page.end();
+  const uint64_t size = end <= 128 * kKiB ? end : end / 128 + root_.page.size;
+  file_->WillRead({end - size, size});
+}
+
 std::optional<Table::Row> Table::Find(std::string_view key) const {
   Cache* cache = cache_ ? cache_.get() : &own_pages_;
   auto page = Load(root_.page, cache);
@@ -164,47 +171,48 @@ std::unique_ptr<Cursor> Table::Salvage() const {
 TableWriter::TableWriter(std::shared_ptr<WritableFile> file, bool durable)
     : out_(std::move(file), durable), sealer_("catalog", sealed_) {}
 
-bool TableWriter::AddToLevel(size_t level, std::string_view key, std::string_view value) {
-  if (level == levels_.size()) levels_.emplace_back();
-  Level& page = levels_[level];
-  AppendString(page.bytes, key);
-  AppendString(page.bytes, value);
+void TableWriter::AddRow(std::string_view key, std::string_view value) {
   // Two children at least, or huge keys would add levels without end.
-  return ++page.count > std::min<size_t>(level, 1) && page.bytes.size() >= kPageSize;
+  if (page_rows_ > std::min<size_t>(level_, 1) && page_.size() >= kPageSize) ClosePage();
+  AppendString(page_, key);
+  AppendString(page_, value);
+  ++page_rows_;
 }
 
 void TableWriter::Add(std::string_view key, std::string_view value) {
   ++rows_;
-  if (AddToLevel(0, key, value)) ClosePage(0);
+  AddRow(key, value);
 }
 
-Span TableWriter::WritePage(size_t level) {
-  const std::string& bytes = levels_[level].bytes;
-  const int size = static_cast<int>(bytes.size());
+Span TableWriter::WritePage() {
+  const int size = static_cast<int>(page_.size());
   compressed_.resize(LZ4_compressBound(size));
-  compressed_.resize(LZ4_compress_default(bytes.data(), compressed_.data(), size,
+  compressed_.resize(LZ4_compress_default(page_.data(), compressed_.data(), size,
                                           static_cast<int>(compressed_.size())));
-  const Span span = sealer_.Seal(Pack(level, size), compressed_, sealed_);
+  const Span span = sealer_.Seal(Pack(level_, size), compressed_, sealed_);
   out_.Append(sealed_);
   sealed_.clear();
   return span;
 }
 
-void TableWriter::ClosePage(size_t level) {
-  for (bool full = true; full; ++level) {
-    const Span span = WritePage(level);
-    const std::string first_key(Input(levels_[level].bytes).String());
-    levels_[level].bytes.clear();
-    levels_[level].count = 0;
-    full = AddToLevel(level + 1, first_key, Pack(span));
-  }
+void TableWriter::ClosePage() {
+  AppendString(rows_above_, Input(page_).String());
+  AppendString(rows_above_, Pack(WritePage()));
+  page_.clear();
+  page_rows_ = 0;
 }
 
 std::shared_ptr<Table> TableWriter::Finish(std::string name, std::shared_ptr<Cache> cache) {
-  for (size_t level = 0; level + 1 < levels_.size(); ++level) {
-    if (levels_[level].count > 0) ClosePage(level);
+  while (!rows_above_.empty()) {
+    ClosePage();
+    ++level_;
+    const std::string rows = std::exchange(rows_above_, {});
+    for (Input in(rows); !in.AtEnd();) {
+      const std::string_view key = in.String();
+      AddRow(key, in.String());
+    }
   }
-  const TableRoot root{sealer_.id(), WritePage(levels_.size() - 1), rows_};
+  const TableRoot root{sealer_.id(), WritePage(), rows_};
   out_.Finish();
   return std::make_shared<Table>(out_.file(), root, std::move(name), std::move(cache));
 }

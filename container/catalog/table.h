@@ -48,6 +48,8 @@ class Table : public std::enable_shared_from_this<Table> {
   [[nodiscard]] const TableRoot& root() const { return root_; }
   [[nodiscard]] const File& file() const { return *file_; }
 
+  // Has remote storage fetch the upper levels, so that a lookup takes one request.
+  void WillSearch() const;
   [[nodiscard]] std::optional<Row> Find(std::string_view key) const;
   // The rows from `key` on.
   [[nodiscard]] std::unique_ptr<Cursor> From(std::string_view key) const;
@@ -71,6 +73,7 @@ class Table : public std::enable_shared_from_this<Table> {
   uint64_t cache_owner_ = Cache::NewOwner();
 };
 
+// Writes level after level, so that all pages above the leaves lie together at the end.
 class TableWriter {
  public:
   TableWriter(std::shared_ptr<WritableFile> file, bool durable);
@@ -81,19 +84,17 @@ class TableWriter {
   std::shared_ptr<Table> Finish(std::string name, std::shared_ptr<Cache> cache);
 
  private:
-  struct Level {
-    std::string bytes;
-    size_t count = 0;
-  };
-
-  Span WritePage(size_t level);
-  void ClosePage(size_t level);
-  bool AddToLevel(size_t level, std::string_view key, std::string_view value);
+  void AddRow(std::string_view key, std::string_view value);
+  Span WritePage();
+  void ClosePage();
 
   Output out_;
   std::string sealed_;
   Sealer sealer_;
-  std::vector<Level> levels_{1};
+  size_t level_ = 0;
+  std::string page_;
+  size_t page_rows_ = 0;
+  std::string rows_above_;  // For the next level: one for each page of this one.
   uint64_t rows_ = 0;
   std::string compressed_;
 };

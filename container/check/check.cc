@@ -2,11 +2,14 @@
 
 #include "container/check/inspection.h"
 #include "container/session/writer_lock.h"
+#include "container/storage/location.h"
 
 namespace seqfs {
 
 CheckResult Check(const std::string& path, OpenOptions options, const Reporter& report) {
-  AwaitWriter(Layout::Discover(options.storage ? options.storage : LocalStorage(), path));
+  if (!IsUrl(path)) {
+    AwaitWriter(Layout::Discover(options.storage ? options.storage : LocalStorage(), path));
+  }
   options.access = Access::kRead;
   options.scan_cache = "";  // What an earlier scan saw proves nothing.
   Session session(path, std::move(options), Session::Purpose::kCheck);

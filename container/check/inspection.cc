@@ -151,7 +151,8 @@ class Inspector {
     PartInfo found;
     try {
       SetHeader(found, ReadHeader(*open->raw));
-    } catch (const Error&) {  // The comparison fails.
+    } catch (const Error& error) {  // The comparison fails.
+      if (error.code() == EREMOTEIO) throw;
     }
     if (found.header_hash != info.header_hash) FailDamaged("the header is damaged");
 
@@ -200,6 +201,7 @@ class Inspector {
       if (index.empty() && info.records > 0 && info.is_checksummed) FailDamaged("it is empty");
       return index;
     } catch (const Error& error) {
+      if (error.code() == EREMOTEIO) throw;
       NoteBadIndex(info, error.what());
       return {};
     }

@@ -42,6 +42,7 @@ class Preview final : public Storage {
   }
 
   std::string Resolve(const std::string& path) override { return disk_->Resolve(path); }
+  [[nodiscard]] bool IsRemote() const override { return disk_->IsRemote(); }
   Space SpaceAt(const std::string& path) override { return disk_->SpaceAt(path); }
 
   std::optional<Attributes> Stat(const std::string& path) override {

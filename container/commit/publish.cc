@@ -42,7 +42,10 @@ class Publisher {
     std::sort(parts_.begin(), parts_.end(),
               [](const PartInfo& a, const PartInfo& b) { return a.name < b.name; });
     stage_.manifest().parts = std::move(parts_);
-    auto snapshot = stage_.Finish();
+    // The tables of all folds since the last commit become one, so that lookups read fewer pages.
+    const auto& all = staged_.manifest().parts;
+    const auto first = std::find_if(all.begin(), all.end(), std::mem_fn(&PartInfo::is_staged));
+    auto snapshot = stage_.Finish(first != all.end() ? first->id : UINT64_MAX);
 
     const std::string draft = layout_.Hidden("manifest.new");
     WriteManifest(layout_, draft, snapshot->manifest());

@@ -19,15 +19,18 @@ void Stage::SetRow(std::string_view key, const Entry& entry) {
   rows_.Add(key, scratch_);
 }
 
-std::shared_ptr<Snapshot> Stage::Finish() {
+std::shared_ptr<Snapshot> Stage::Finish(uint64_t merge_above) {
   auto& tables = catalog_.tables;
   uint64_t count = rows_.count() + removals_.count();
   if (copies_catalog_) manifest_.tables.assign(tables.size(), {});
-  if (count > 0 || copies_catalog_) {
+  const auto must_merge = [&](size_t table) {
+    return table < tables.size() && (copies_catalog_ || manifest_.tables[table].id > merge_above);
+  };
+  if (count > 0 || copies_catalog_ || must_merge(1)) {
     Cursors sources;
     sources.push_back(rows_.Finish());
     sources.push_back(removals_.Finish());
-    while (!tables.empty() && (copies_catalog_ || tables.front()->root().rows <= 2 * count)) {
+    while (must_merge(0) || (!tables.empty() && tables.front()->root().rows <= 2 * count)) {
       count += tables.front()->root().rows;
       sources.push_back(tables.front()->All());
       tables.erase(tables.begin());

@@ -22,8 +22,9 @@ class Stage {
   void SetRow(std::string_view key, const Entry& entry);
   void RemoveRow(std::string_view key) { removals_.Add(key, {}); }
 
-  // Writes the rows as a table, merged with the newest tables where those are of its size.
-  std::shared_ptr<Snapshot> Finish();
+  // Writes the rows as a table, merged with the newest tables where those are of its size, and
+  // with all whose id is above `merge_above`.
+  std::shared_ptr<Snapshot> Finish(uint64_t merge_above = UINT64_MAX);
 
  private:
   Site site_;

@@ -13,6 +13,7 @@ constexpr uint64_t kMaxIndexMemory = 256 * kMiB;
 }  // namespace
 
 std::vector<IndexEntry> ReadMapIndex(const File& file, const std::string& key_class) {
+  file.WillRead({0, file.Size()});
   const Format format(ReadHeader(file));
   if (format.header.key_class != key_class || format.header.value_class != kLongClass) {
     FailDamaged("its classes do not fit the data");

@@ -38,8 +38,8 @@ std::shared_ptr<OpenPart> FilePool::Open(const std::string& path) {
 
   auto part = std::make_shared<OpenPart>();
   part->raw = part->checked = storage_->Open(path);
-  const uint64_t hash = HashOfHeader(*part->raw);
-  {
+  if (!storage_->IsRemote()) {
+    const uint64_t hash = HashOfHeader(*part->raw);
     const std::lock_guard lock(mutex_);
     if (marker_hashes_.try_emplace(path, hash).first->second != hash) {
       Fail(EIO, "{}: another program has replaced it; open the container again", path);

@@ -28,8 +28,8 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
   Storage& disk = *layout.storage;
   layout.path = disk.Resolve(path);
   auto attributes = disk.Stat(layout.path);
-  if (!attributes && path.find("://") != std::string::npos) {
-    Fail(ENOENT, "{}: only local paths can be opened; download it first", path);
+  if (!attributes && disk.IsRemote()) {
+    Fail(ENOENT, "{}: no such file or folder on the server; check the URL", layout.path);
   }
   if (!attributes) {
     Fail(ENOENT,

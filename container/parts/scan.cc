@@ -30,12 +30,14 @@ Stretch ReadFrom(const ScanJob& job, uint64_t start, uint64_t stop) {
 // Past the first slice it is a guess: the sync entry that it starts from may lie inside a value,
 // and so may any error.
 std::optional<Stretch> ReadAhead(const ScanJob& job, Span slice) {
+  job.part->Open()->raw->WillRead({slice.offset, std::min(slice.size, kMiB)});
   if (slice.offset == job.range.offset) return ReadFrom(job, slice.offset, slice.end());
   try {
     const auto start = FindSyncEntry(job.part->format(), *job.part->Open()->raw, slice.offset,
                                      slice.end(), job.range.end());
     if (start) return ReadFrom(job, *start, slice.end());
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() == EREMOTEIO) throw;
   }
   return std::nullopt;
 }

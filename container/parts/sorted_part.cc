@@ -59,6 +59,7 @@ SortedPart::SortedPart(const PartInfo& info, std::shared_ptr<const Part> part, c
   try {
     entries = ReadMapIndex(index, info.header.key_class);
   } catch (const Error& error) {
+    if (error.code() == EREMOTEIO) throw;
     GiveUp(fmt::format("its index is unusable ({})", error.what()));
   }
   if (entries.empty() && length_ > info.header.size) GiveUp("its index is empty");
@@ -84,8 +85,10 @@ std::shared_ptr<SortedPart::Interval> SortedPart::Read(size_t number) const {
   const uint64_t start = index_[number].offset;
   const Span range{start, (is_last ? length_ : index_[number + 1].offset) - start};
   auto interval = std::make_shared<Interval>();
-  const Stretch& stretch = interval->stretch =
-      ReadStretch(part_->format(), *part_->Open()->raw, range);
+  const auto file = part_->Open()->raw;
+  // In a long interval the values are large, and it is quicker to skip them.
+  if (range.size <= 16 * kMiB) file->WillRead(range);
+  const Stretch& stretch = interval->stretch = ReadStretch(part_->format(), *file, range);
   if (!stretch.gaps.empty()) GiveUp("it is damaged, or its index is stale");
   if (stretch.span != range) GiveUp("its index is too sparse");
 

@@ -5,6 +5,7 @@
 #include "container/base/fail.h"
 #include "container/base/hash.h"
 #include "container/base/path.h"
+#include "container/base/pipeline.h"
 #include "container/format/map_index.h"
 
 namespace seqfs {
@@ -15,8 +16,9 @@ constexpr size_t kMaxFolderDepth = 32;
 
 class Surveyor {
  public:
-  Surveyor(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known)
-      : layout_(layout), files_(files), known_(known) {}
+  Surveyor(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known,
+           bool trusts_names)
+      : layout_(layout), files_(files), known_(known), trusts_names_(trusts_names) {}
 
   Survey Run() && {
     if (layout_.shape == Shape::kFolder) {
@@ -31,16 +33,44 @@ class Surveyor {
 
  private:
   void AddFolder(const std::string& folder, const std::vector<DirectoryEntry>& entries) {
-    for (const DirectoryEntry& entry : entries) {
-      const std::string name = JoinPath(folder, entry.name);
-      if (IsHiddenName(entry.name) || name == kVisibleIntentName) continue;
-      if (entry.attributes.IsDirectory()) {
-        AddSubfolder(name, entry.attributes.inode);
-      } else if (entry.attributes.IsRegular()) {
-        AddPart(name, false);
+    Pipeline<DirectoryEntry> ahead([this](const DirectoryEntry& entry) { Add(entry); }, kMaxWidth);
+    for (DirectoryEntry entry : entries) {
+      const bool is_hidden = IsHiddenName(entry.name);
+      entry.name = JoinPath(folder, entry.name);
+      if (is_hidden || entry.name == kVisibleIntentName) continue;
+      const PartInfo* known = trusts_names_ ? FindPart(known_, entry.name) : nullptr;
+      if (known != nullptr && known->is_ours && known->is_map_file &&
+          entry.attributes.IsDirectory()) {
+        survey_.parts.push_back(*known);
+      } else if (layout_.storage->IsRemote()) {
+        ahead.Submit([this, entry] { return Fetch(entry); });
       } else {
-        survey_.strays.push_back(JoinPath(layout_.path, name) + ": not a regular file");
+        Add(entry);
       }
+    }
+    ahead.Drain();
+  }
+
+  // Gets what Add, and then a comparison or a scan, would each have to wait for. Thread-safe.
+  [[nodiscard]] DirectoryEntry Fetch(DirectoryEntry entry) const {
+    const PartInfo part{.name = entry.name, .is_map_file = entry.attributes.IsDirectory()};
+    if (part.is_map_file ? IsMapFile(layout_.storage->List(layout_.PartPath(part)))
+                         : entry.attributes.IsRegular()) {
+      const auto file = files_.Open(layout_.DataPath(part))->raw;
+      file->WillRead({0, kKiB});
+      const uint64_t tail = std::min(kTailSize, file->Size());
+      file->WillRead({file->Size() - tail, tail});
+    }
+    return entry;
+  }
+
+  void Add(const DirectoryEntry& entry) {
+    if (entry.attributes.IsDirectory()) {
+      AddSubfolder(entry.name, entry.attributes.inode);
+    } else if (entry.attributes.IsRegular()) {
+      AddPart(entry.name, false);
+    } else {
+      survey_.strays.push_back(JoinPath(layout_.path, entry.name) + ": not a regular file");
     }
   }
 
@@ -68,6 +98,7 @@ class Surveyor {
       if (survey_.model.size == 0) survey_.model = header;
       SetHeader(part, std::move(header));
     } catch (const Error& error) {
+      if (error.code() == EREMOTEIO) throw;
       const std::string message = fmt::format("{}: {}", path, error.what());
       const bool is_stray = dynamic_cast<const ForeignFormatError*>(&error) != nullptr;
       const bool is_damaged = dynamic_cast<const DamageError*>(&error) != nullptr;
@@ -98,14 +129,16 @@ class Surveyor {
   const Layout& layout_;
   FilePool& files_;
   const std::vector<PartInfo>& known_;
+  const bool trusts_names_;
   Survey survey_;
   std::vector<uint64_t> ancestors_;
 };
 
 }  // namespace
 
-Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known) {
-  return Surveyor(layout, files, known).Run();
+Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known,
+                   bool trusts_names) {
+  return Surveyor(layout, files, known, trusts_names).Run();
 }
 
 uint64_t TailHash(const File& file, const PartInfo& part) {
@@ -116,6 +149,7 @@ uint64_t TailHash(const File& file, const PartInfo& part) {
 Likeness Compare(const PartInfo& known, const PartInfo& found, const Layout& layout,
                  FilePool& files) {
   if (known.is_map_file != found.is_map_file) return Likeness::kOther;
+  if (found.is_ours) return Likeness::kSame;  // The survey has trusted its name.
   const Likeness by_length = found.length == known.length  ? Likeness::kSame
                              : found.length > known.length ? Likeness::kGrown
                                                            : Likeness::kCut;

@@ -22,7 +22,11 @@ struct Survey {
 
 // A file that `known` names counts as a part even if its header is unreadable; its header is then
 // left empty.
-Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known);
+//
+// With `trusts_names`, a MapFile that seqfs has named is taken to be the known one without a look
+// inside: such names are never used again, and every read from it is verified.
+Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known,
+                   bool trusts_names = false);
 
 enum class Likeness { kSame, kGrown, kCut, kOther };
 

@@ -139,15 +139,22 @@ std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest) {
                                     Snapshot::Source::kOwnCatalog);
 }
 
-Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> cache) {
+Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> cache,
+            bool trusts_names) {
   Loaded loaded;
   ReadHiddenFiles(layout, loaded);
   const Manifest* newest = loaded.journal     ? &loaded.journal->manifest()
                            : loaded.committed ? &*loaded.committed
                                               : nullptr;
   const auto files = std::make_shared<FilePool>(layout.storage);
-  const Survey survey =
-      SurveyParts(layout, *files, newest != nullptr ? newest->parts : std::vector<PartInfo>());
+  const auto known = newest != nullptr ? newest->parts : std::vector<PartInfo>();
+  Survey survey = SurveyParts(layout, *files, known, trusts_names);
+  // Trust is only for the usual case, in which nobody else has been at work.
+  if (trusts_names &&
+      !std::all_of(survey.parts.begin(), survey.parts.end(),
+                   [&](const PartInfo& part) { return FindPart(known, part.name); })) {
+    survey = SurveyParts(layout, *files, known);
+  }
   if (survey.parts.empty() && newest == nullptr) RefuseEmptyFolder(layout, survey);
   layout.access.mode &= survey.mode;
   const Site site{std::move(layout), std::move(cache), files};

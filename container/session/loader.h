@@ -24,8 +24,9 @@ struct Loaded {
   std::vector<std::string> faults;  // What needs a repair before anything is written.
 };
 
-// There must be no intent, or else `layout` previews it.
-Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> cache);
+// There must be no intent, or else `layout` previews it. `trusts_names` is as for SurveyParts.
+Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> cache,
+            bool trusts_names = false);
 
 // A snapshot of the same parts that relies on neither their indexes nor the scan cache nor, with
 // `salvage`, the soundness of the catalog.

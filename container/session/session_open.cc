@@ -6,7 +6,9 @@
 #include "container/commit/create.h"
 #include "container/commit/stage.h"
 #include "container/session/session.h"
+#include "container/session/storage_for.h"
 #include "container/session/writer_lock.h"
+#include "container/storage/location.h"
 #include "container/tree/replay.h"
 
 namespace seqfs {
@@ -47,6 +49,7 @@ void CheckHiddenFolder(const Layout& layout) {
 
 // Even root takes a container without write permission as one that is not meant to change.
 std::string WhyNotWritable(const Layout& layout) {
+  if (layout.storage->IsRemote()) return "it is remote";
   if ((layout.access.mode & S_IWUSR) == 0 || !layout.storage->CanWrite(layout.path)) {
     return "there is no permission to write to it";
   }
@@ -61,7 +64,8 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
     : options_(std::move(options)),
       cache_(std::make_shared<Cache>(options_.cache_size)),
       purpose_(purpose) {
-  const auto storage = options_.storage ? options_.storage : LocalStorage();
+  if (options_.create || options_.access > Access::kWriteIfPossible) RequireLocal(path);
+  const auto storage = options_.storage ? options_.storage : StorageFor(path, cache_);
   if (options_.create) CreateIfMissing(storage, path, *options_.create);
   layout_ = Layout::Discover(storage, path);
   CheckHiddenFolder(layout_);
@@ -89,7 +93,8 @@ void Session::LoadAsReader() {
       const auto intent = ReadIntent(layout_);
       if (intent) view.storage = PreviewOf(layout_, *intent);
       has_unfinished_commit_ = intent.has_value();
-      Loaded loaded = Load(std::move(view), options_, cache_);
+      Loaded loaded = Load(std::move(view), options_, cache_,
+                           layout_.storage->IsRemote() && purpose_ == Purpose::kUse);
       if (is_stable()) return Adopt(std::move(loaded));
     } catch (const Error&) {
       if (is_stable()) throw;

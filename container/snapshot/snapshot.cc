@@ -120,6 +120,7 @@ Catalog OpenCatalog(Storage& storage, const std::string& folder, const Manifest&
     const std::string path = JoinPath(folder, TableName(table.id));
     auto file = storage.Stat(path) ? storage.Open(path) : std::make_shared<MemoryFile>();
     catalog.tables.push_back(std::make_shared<Table>(std::move(file), table.root, path, cache));
+    catalog.tables.back()->WillSearch();
   }
   return catalog;
 }

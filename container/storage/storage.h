@@ -31,6 +31,8 @@ class File {
   [[nodiscard]] virtual uint64_t Size() const = 0;
   // Fills `out` unless the file ends first. Returns the bytes read.
   virtual size_t ReadAt(uint64_t offset, std::span<char> out) const = 0;
+  // Says that all of `span` is about to be read, so that it can be fetched at once.
+  virtual void WillRead(Span /*span*/) const {}
 
   // Throws DamageError if the file ends first.
   void ReadExactly(uint64_t offset, std::span<char> out) const;
@@ -93,6 +95,8 @@ class Storage {
   virtual std::vector<DirectoryEntry> List(const std::string& directory) = 0;
   virtual std::shared_ptr<File> Open(const std::string& path) = 0;
 
+  // Every call may then take a round trip, and a name stays what it was when it was first seen.
+  [[nodiscard]] virtual bool IsRemote() const { return false; }
   virtual bool CanWrite(const std::string& /*path*/) { return false; }
   virtual Space SpaceAt(const std::string& /*path*/) { return {}; }
   virtual Writer WriterOf(const std::string& /*path*/) { return Writer::kNone; }

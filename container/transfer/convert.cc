@@ -5,6 +5,7 @@
 #include "container/commit/create.h"
 #include "container/commit/fold.h"
 #include "container/session/session.h"
+#include "container/storage/location.h"
 #include "container/transfer/draft.h"
 
 namespace seqfs {
@@ -71,8 +72,9 @@ void CopyToNew(const Snapshot& source, const std::string& path, const CreateOpti
       .CommitAdjusted([&](const auto& empty) { return Copier(source, *empty, order).Run(); });
 }
 
-std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& path) {
-  Session session(path, {});
+std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location) {
+  Session session(location, {});
+  const std::string path = WithoutSecrets(location);
   if (session.HasUncommitted()) {
     Fail(EINVAL, "{0}: it has uncommitted changes; run 'seqfs commit {0}' first", path);
   }
@@ -90,11 +92,14 @@ std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& path) {
   return snapshot;
 }
 
-// Whether reading in the order of the keys would decode the same blocks again and again.
-bool SortingThrashesCache(const Manifest& manifest) {
+// Whether reading in the order of the keys would decode or download the same blocks again and
+// again.
+bool SortingThrashesCache(const Snapshot& source) {
   constexpr size_t kPartsThatMergeInCache = 16;
+  const Manifest& manifest = source.manifest();
   return std::any_of(manifest.parts.begin(), manifest.parts.end(), [&](const PartInfo& part) {
-    return part.header.compression == Compression::kBlock &&
+    return (part.header.compression == Compression::kBlock ||
+            source.layout().storage->IsRemote()) &&
            (!part.is_sorted || manifest.parts.size() > kPartsThatMergeInCache);
   });
 }
@@ -114,6 +119,7 @@ void FillInFrom(const Manifest& source, CreateOptions& options) {
 }  // namespace
 
 bool Convert(const std::string& source, const std::string& destination, CreateOptions options) {
+  RequireLocal(destination);
   auto snapshot = CompleteSnapshot(source);
   if (LocalStorage()->Resolve(destination).starts_with(snapshot->layout().path + '/')) {
     Fail(EINVAL, "{}: it would be inside {}; choose another place", destination, source);
@@ -128,7 +134,7 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
     Fail(EINVAL, "{}: a MapFile is sorted, and the order of {} is not known; choose another shape",
          destination, snapshot->manifest().model.key_class);
   }
-  if (can_sort && SortingThrashesCache(snapshot->manifest())) {
+  if (can_sort && SortingThrashesCache(*snapshot)) {
     const std::string unblocked = draft.path() + ".unblocked.seq";
     CopyToNew(*snapshot, unblocked, {.compression = Compression::kRecord, .codec = "lz4"},
               ItemOrder::kPlaceThenKey);

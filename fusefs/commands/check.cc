@@ -4,6 +4,7 @@
 
 #include "container/base/observer.h"
 #include "container/base/text.h"
+#include "container/storage/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/output.h"
 
@@ -13,19 +14,19 @@ ExitCode CheckCommand::Run() const {
   const auto print = [](std::string_view line) { Print(EscapeUnprintable(line) + '\n'); };
   if (repair) Repair(container, {}, print);
   const CheckResult result = Check(container, {}, print);
+  const std::string name = WithoutSecrets(container);
   if (result.faults > 0) {
     Log(fmt::format(
-        "{}: {} {} found{}", container, result.faults, result.faults == 1 ? "fault" : "faults",
+        "{}: {} {} found{}", name, result.faults, result.faults == 1 ? "fault" : "faults",
         repair ? " that cannot be repaired" : "; 'seqfs check --repair' saves what it can"));
     return ExitCode::kDamaged;
   }
   if (result.has_uncommitted_changes) {
     Log(fmt::format("{0}: sound, but Hadoop does not see all of it yet; run 'seqfs commit {0}'",
-                    container));
+                    name));
     return ExitCode::kUncommitted;
   }
-  print(fmt::format("{}: sound, {} {}", container, result.files,
-                    result.files == 1 ? "file" : "files"));
+  print(fmt::format("{}: sound, {} {}", name, result.files, result.files == 1 ? "file" : "files"));
   return ExitCode::kSuccess;
 }
 

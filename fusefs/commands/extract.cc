@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "container/base/fail.h"
+#include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/interruption.h"
@@ -28,6 +29,7 @@ std::vector<std::string> DistinctPaths(const std::vector<std::string>& paths) {
 }  // namespace
 
 ExitCode ExtractCommand::Run() const {
+  RequireLocal(folder);
   Container opened(container);
   if ((LocalStorage()->Resolve(folder) + '/').starts_with(opened.path() + '/')) {
     Fail(EINVAL, "{}: it is part of the container; choose another folder", folder);

@@ -9,6 +9,7 @@
 #include "container/base/fail.h"
 #include "container/base/path.h"
 #include "container/parts/layout.h"
+#include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/mount/mount_table.h"
@@ -69,7 +70,9 @@ ExitCode AwaitDaemon(pid_t daemon, const Descriptor& ready, const std::string& p
 ExitCode MountCommand::Run() const {
   const MountOptions options = MountOptions::Parse(option_lists);
   const std::string resolved = ResolveMountPoint(point);
-  CheckMountPoint(resolved, LocalStorage()->Resolve(container));
+  if (IsUrl(point)) Fail(EINVAL, "name the container first, then the folder to mount it on");
+  CheckMountPoint(
+      resolved, IsUrl(container) ? WithoutSecrets(container) : LocalStorage()->Resolve(container));
   if (create && LocalStorage()->Stat(JoinPath(resolved, kHiddenFolderName))) {
     Fail(EINVAL, "{}: the mount point is a container; name the container first", point);
   }

@@ -3,6 +3,7 @@
 #include "container/base/fail.h"
 #include "container/base/path.h"
 #include "container/parts/layout.h"
+#include "container/storage/location.h"
 #include "container/transfer/draft.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/interruption.h"
@@ -42,6 +43,7 @@ bool PackInto(const std::string& path, const PackCommand& command,
 }  // namespace
 
 ExitCode PackCommand::Run() const {
+  RequireLocal(container);
   const auto storage = LocalStorage();
   Failures failures;
   if (storage->Stat(container)) {

@@ -4,6 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/container.h"
+#include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/mount/control.h"
@@ -49,7 +50,8 @@ bool TellDaemon(const Mounted& mount, bool discard) {
 ExitCode UnmountCommand::Run() const {
   const auto mount = FindMountAt(ResolveMountPoint(point));
   if (!mount) {
-    Fail(EINVAL, "{}: no seqfs mount there; 'findmnt -t fuse.seqfs' lists the mount points", point);
+    Fail(EINVAL, "{}: no seqfs mount there; 'findmnt -t fuse.seqfs' lists the mount points",
+         WithoutSecrets(point));
   }
   const bool has_told_daemon = mount->is_writable && TellDaemon(*mount, discard);
   try {
@@ -75,6 +77,7 @@ ExitCode UnmountCommand::Run() const {
 }
 
 ExitCode CommitCommand::Run() const {
+  RequireLocal(target);
   const std::string path = ResolveMountPoint(target);
   std::string container = target;
   for (const Mounted& mount : ListMounts()) {

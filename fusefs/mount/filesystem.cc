@@ -28,7 +28,7 @@ int LogAndPickErrno() {
       if (error.code() == ordinary) return ordinary;
     }
     Log(error.what());
-    return error.code();
+    return error.code() == EREMOTEIO ? EIO : error.code();
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   } catch (const std::exception& error) {

@@ -63,7 +63,7 @@ void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
     try {
       container_.Read(file.id(), 0, content_);
     } catch (const Error&) {  // Whoever reads that file is told.
-      continue;
+      return;
     }
     fuse_bufvec data{};
     data.count = 1;

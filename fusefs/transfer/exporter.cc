@@ -74,7 +74,7 @@ class Exporter {
       FailIfInterrupted();
       action();
     } catch (const Error& error) {
-      for (const int code : {EINTR, ENOSPC, EDQUOT, EROFS}) {
+      for (const int code : {EINTR, ENOSPC, EDQUOT, EROFS, EREMOTEIO}) {
         if (error.code() == code) throw;
       }
       failures_.Add(error);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "container/base/path.h"
+#include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/transfer/content.h"
@@ -45,6 +46,9 @@ void ImportSource(Importer& importer, const std::string& source,
   if (source == "-") {
     if (isatty(STDIN_FILENO) != 0) throw SourceError(EINVAL, "-", "pipe a tar into it");
     return ImportArchive(importer, STDIN_FILENO, "standard input", ArchiveKind::kTar);
+  }
+  if (IsUrl(source)) {
+    throw SourceError(EINVAL, WithoutSecrets(source), "a URL; 'seqfs convert' copies a container");
   }
   Descriptor file(open(source.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
   struct stat status {};

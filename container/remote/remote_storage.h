@@ -1,0 +1,12 @@
+#pragma once
+
+#include "container/base/cache.h"
+#include "container/storage/storage.h"
+
+namespace seqfs {
+
+// The read-only storage that holds the container at `url`. Resolve gives that URL without its
+// secrets, and all other paths follow from it.
+std::shared_ptr<Storage> RemoteStorage(const std::string& url, std::shared_ptr<Cache> cache);
+
+}  // namespace seqfs
