@@ -97,9 +97,14 @@ fuse_lowlevel_ops Filesystem::Operations() {
   return operations;
 }
 
-void Filesystem::Start(fuse_session* session) {
+void Filesystem::Start(fuse_session* session, const std::string& mount_point) {
   housekeeper_.emplace(container_, session);
-  if (!container_.WhyReadOnly().empty()) prefetcher_.emplace(container_, session);
+  prefetcher_.emplace(container_, session, mount_point);
+}
+
+void Filesystem::NoteChange() {
+  housekeeper_->NoteChange();
+  prefetcher_->NoteChange();
 }
 
 struct stat Filesystem::StatusOf(const Attributes& attributes) const {
@@ -165,7 +170,7 @@ void Filesystem::SetAttributes(fuse_req_t request, NodeId id, struct stat* wante
   if (has(FUSE_SET_ATTR_MTIME_NOW))
     change.mtime = has(FUSE_SET_ATTR_ATIME_NOW) ? change.atime : Time::Now();
   ReplyAttributes(request, container_.SetAttributes(id, change));
-  housekeeper_->NoteChange();
+  NoteChange();
 }
 
 void Filesystem::ReadLink(fuse_req_t request, NodeId id) {
@@ -177,7 +182,7 @@ void Filesystem::Create(fuse_req_t request, NodeId parent, const char* name, New
   file.uid = caller->uid;
   file.gid = caller->gid;
   ReplyEntry(request, container_.Create(parent, name, file));
-  housekeeper_->NoteChange();
+  NoteChange();
 }
 
 void Filesystem::MakeNode(fuse_req_t request, NodeId parent, const char* name, mode_t mode,
@@ -196,13 +201,13 @@ void Filesystem::MakeSymlink(fuse_req_t request, const char* target, NodeId pare
 
 void Filesystem::Link(fuse_req_t request, NodeId id, NodeId parent, const char* name) {
   ReplyEntry(request, container_.Link(id, parent, name));
-  housekeeper_->NoteChange();
+  NoteChange();
 }
 
 void Filesystem::ReplyRemoved(fuse_req_t request, const char* name) {
   offsets_.NoteRemoved(name);
   fuse_reply_err(request, 0);
-  housekeeper_->NoteChange();
+  NoteChange();
 }
 
 void Filesystem::Unlink(fuse_req_t request, NodeId parent, const char* name) {
@@ -224,16 +229,15 @@ void Filesystem::Rename(fuse_req_t request, NodeId parent, const char* name, Nod
 
 void Filesystem::Read(fuse_req_t request, NodeId id, size_t size, off_t offset,
                       fuse_file_info* /*file*/) {
-  if (prefetcher_ && offset == 0) prefetcher_->NoteRead(id);
   const std::span<char> buffer = ReplyBuffer(size);
-  fuse_reply_buf(request, buffer.data(), container_.Read(id, offset, buffer));
+  fuse_reply_buf(request, buffer.data(), prefetcher_->Read(id, offset, buffer));
 }
 
 void Filesystem::Write(fuse_req_t request, NodeId id, const char* data, size_t size, off_t offset,
                        fuse_file_info* /*file*/) {
   container_.Write(id, offset, {data, size});
   fuse_reply_write(request, size);
-  housekeeper_->NoteChange();
+  NoteChange();
 }
 
 void Filesystem::Sync(fuse_req_t request, NodeId /*id*/, int /*data_only*/,

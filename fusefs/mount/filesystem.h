@@ -27,7 +27,7 @@ class Filesystem {
   static fuse_lowlevel_ops Operations();
 
   // Before the first request, and after the last.
-  void Start(fuse_session* session);
+  void Start(fuse_session* session, const std::string& mount_point);
   void Stop() { housekeeper_.reset(); }
   Housekeeper& housekeeper() { return *housekeeper_; }
 
@@ -36,6 +36,7 @@ class Filesystem {
  private:
   [[nodiscard]] struct stat StatusOf(const Attributes& attributes) const;
   [[nodiscard]] fuse_entry_param EntryOf(const Node& node) const;
+  void NoteChange();
   void ReplyEntry(fuse_req_t request, const Node& node);
   void ReplyAttributes(fuse_req_t request, const Attributes& attributes) const;
   void Create(fuse_req_t request, NodeId parent, const char* name, NewFile file);

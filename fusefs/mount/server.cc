@@ -70,7 +70,7 @@ void ServeMount(Container& container, const std::string& point, const MountOptio
     };
     RequestLoop loop(session.get());
     on_mounted();
-    filesystem.Start(session.get());
+    filesystem.Start(session.get(), point);
     loop.Run([&] { filesystem.housekeeper().StopNotices(); });
   }
   if (filesystem.at_exit() == Control::kDiscardAtExit) return container.Discard();

@@ -18,6 +18,13 @@ bool RestoresOwners() {
   return is_root;
 }
 
+// Looking is much cheaper than changing.
+bool GiveOwner(int file, const Attributes& attributes) {
+  struct stat now {};
+  return (fstat(file, &now) == 0 && now.st_uid == attributes.uid && now.st_gid == attributes.gid) ||
+         fchown(file, attributes.uid, attributes.gid) == 0;
+}
+
 std::array<timespec, 2> TimesOf(const Attributes& attributes) {
   return {attributes.atime.ToTimespec(), attributes.mtime.ToTimespec()};
 }
@@ -73,8 +80,8 @@ void FolderWriter::FinishDirectory(const Walked& directory) {
 void FolderWriter::SetAttributes(const Walked& file, int opened, uint32_t mode_now) const {
   const Attributes& attributes = file.attributes;
   // Even root may be refused, by a user namespace or by the filesystem.
-  const bool has_owner = RestoresOwners() ? fchown(opened, attributes.uid, attributes.gid) == 0
-                                          : attributes.uid == geteuid();
+  const bool has_owner =
+      RestoresOwners() ? GiveOwner(opened, attributes) : attributes.uid == geteuid();
   uint32_t mode = attributes.mode & ALLPERMS;
   if (attributes.IsRegular()) {  // It must not come to run as somebody else.
     if (!has_owner) mode &= ~(S_ISUID | S_ISGID);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "container/base/fail.h"
+#include "container/base/hash.h"
 #include "tests/bench/bench.h"
 #include "tests/support/library.h"
 #include "tests/support/mount.h"
@@ -27,6 +29,44 @@ void Fill(const std::string& path, size_t files) {
     if (container.WantsFold()) container.Fold();
   }
   container.Commit();
+}
+
+// One directory, with its names made in no order.
+void BenchHugeDirectory(const test::Scratch& scratch, size_t files) {
+  const double fill_time = Milliseconds([&] {
+    Container container(scratch / "flat", {.access = Access::kBatch, .create = CreateOptions{}});
+    for (size_t i = 0; i < files; ++i) {
+      const std::string name = fmt::format("{:016x}", Hash("name", i));
+      container.Write(HeldNode(container, container.Create(kRootNode, name, {S_IFREG | 0644})).id(),
+                      0, name);
+      if (container.WantsFold()) container.Fold();
+    }
+    container.Commit();
+  });
+  fmt::print("| scale: fill one directory in random order | {} | {:.0f} | | | |\n", files,
+             fill_time);
+  test::Mount mount(scratch / "flat");
+  const double time = Milliseconds([&] { Run(mount.path(), "ls -U > " + scratch / "names"); });
+  Run(scratch.path(),
+      fmt::format("[ $(wc -l < names) = {0} ]; [ $(sort -u names | wc -l) = {0} ]", files));
+  fmt::print("| scale: list it, each name once | {} | {:.0f} | | {} | |\n", files, time,
+             mount.Counter("status", "VmHWM") / 1024);
+  const std::string cpu_time =
+      fmt::format("cat /proc/{}/task/*/schedstat | awk '{{ sum += $1 }} END {{ print sum / 1e6 }}'",
+                  mount.daemon().id());
+  const double before = std::stod(Run("/", "sleep 1; " + cpu_time));
+  fmt::print("| scale: idle | | 5000 | {:.1f} | | |\n",
+             std::stod(Run("/", "sleep 5; " + cpu_time)) - before);
+  mount.Unmount();
+}
+
+void BenchSmallCommits(const test::Scratch& scratch, size_t commits) {
+  const double time = Milliseconds([&] {
+    for (size_t i = 0; i < commits; ++i) test::Store(scratch / "daily", {{std::to_string(i), "x"}});
+  });
+  if (test::FilesIn(scratch / "daily").size() != commits) Fail(EIO, "a commit has lost files");
+  fmt::print("| scale: {} small commits leave {} parts | | {:.0f} | | | |\n", commits,
+             std::stoi(Run(scratch / "daily", "ls -d part-* | wc -l")), time);
 }
 
 }  // namespace
@@ -67,6 +107,8 @@ void BenchScale(const Settings& settings) {
   }
   Compare(settings, "scale: mount, read one, unmount", reading);
   Compare(settings, "scale: mount, add one, unmount", adding);
+  BenchHugeDirectory(scratch, std::min<size_t>(settings.scales.back(), 1'000'000));
+  BenchSmallCommits(scratch, 1000);
 }
 
 }  // namespace seqfs::bench
