@@ -14,7 +14,7 @@ void AppendChecksums(std::string& checksums, std::string_view content) {
 }
 
 bool ShareUnit(const Item& a, const Item& b) {
-  return a.inode == 0 && b.inode == 0 && a.entry.record->part == b.entry.record->part &&
+  return a.IsStored() && b.IsStored() && a.entry.record->part == b.entry.record->part &&
          a.entry.record->unit == b.entry.record->unit;
 }
 
@@ -47,6 +47,7 @@ RecordPump::RecordPump(const Snapshot& source, const std::vector<const Inode*>& 
 
 void RecordPump::ReadContent(const Item& item, uint64_t offset, std::span<char> out) const {
   if (out.empty()) return;
+  if (item.content) return void(item.content->copy(out.data(), out.size(), offset));
   if (item.inode != 0) return inodes_[item.inode - 1]->Read(offset, out);
   const Record& record = *item.entry.record;
   source_.PartOf(record.part)->Read(record, item.entry.attributes.size, offset, out);
@@ -54,7 +55,7 @@ void RecordPump::ReadContent(const Item& item, uint64_t offset, std::span<char> 
 
 // How many items, from the first on, are exactly one stored unit that suits the target; or 0.
 size_t RecordPump::CopyableCount(std::span<const Item> items) const {
-  if (items[0].inode != 0 || items[0].entry.record->index != 0) return 0;
+  if (!items[0].IsStored() || items[0].entry.record->index != 0) return 0;
   const Record& first = *items[0].entry.record;
   const Part& part = *source_.PartOf(first.part);
   if (part.format().header.compression != format_.header.compression ||

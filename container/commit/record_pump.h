@@ -20,6 +20,9 @@ struct Item {
   std::optional<uint64_t> replaces{};
   Entry entry{};
   uint64_t inode = 0;  // From 1: whose content to store. With 0 it is that of the entry's record.
+  std::optional<std::string> content{};  // In place of both, for an item that is never packed.
+
+  [[nodiscard]] bool IsStored() const { return inode == 0 && !content; }
 
   static void Fields(auto& self, auto& archive) {
     archive(self.row, self.key, self.replaces, self.entry, self.inode);

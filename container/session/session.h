@@ -8,6 +8,7 @@
 #include <shared_mutex>
 
 #include "container/base/fail.h"
+#include "container/commit/file_stream.h"
 #include "container/commit/intent.h"
 #include "container/session/loader.h"
 #include "container/tree/editor.h"
@@ -44,6 +45,14 @@ class Session {
 
   void Release(NodeId id, uint64_t count) { tree_->Release(id, count); }
 
+  // A short cut for a batch: stores a small, new, regular file straight in a staged part, and
+  // returns its inode number. It takes `content` only then; a file whose key does not follow the
+  // last one's has to be written as usual. `directory` is the node for the path's directory.
+  //
+  // Until the next fold or commit the file cannot be seen, and the caller must neither use its name
+  // nor move or remove its directory.
+  std::optional<uint64_t> Stream(NodeId directory, std::string_view path, Attributes attributes,
+                                 std::string& content);
   void Sync();
   [[nodiscard]] bool WantsFold() const { return wants_fold_; }
   void Fold();
@@ -95,6 +104,9 @@ class Session {
   void RefuseIfReadOnly() const;
   void StartEditing();
   void NoteEdit();
+  [[nodiscard]] bool IsDurable() const;
+  void EndStream();
+  void AbandonStream();
   void FoldLocked();
   void CarryOutIntent(const Intent& intent);
   [[nodiscard]] std::vector<const Manifest*> NeededManifests() const;
@@ -125,6 +137,7 @@ class Session {
   std::string why_read_only_;
   uint64_t fold_backoff_ = 0;
   std::optional<Editor> editor_;
+  std::optional<FileStream> stream_;
 
   std::shared_mutex tree_mutex_;  // Exclusive to change the tree, or journal_.
   std::unique_ptr<Tree> tree_;

@@ -168,6 +168,7 @@ void Session::Rebuild(uint64_t seen, const Error& cause) {
 }
 
 void Session::RebuildLocked(const Error& cause) {
+  if (stream_) AbandonStream();
   if (has_own_names_) AddFault(fmt::format("{}; names are rebuilt from the parts", cause.what()));
   auto rebuilt = Rescan(tree_->base(), options_, has_own_names_);
   if (purpose_ == Purpose::kUse && !has_own_names_) LogSome(DescribeGaps(*rebuilt));

@@ -1,5 +1,6 @@
 // How a Session journals, folds and commits.
 
+#include "container/base/path.h"
 #include "container/commit/fold.h"
 #include "container/commit/publish.h"
 #include "container/session/session.h"
@@ -62,12 +63,51 @@ void Session::SweepQuietly() const {
   }
 }
 
+bool Session::IsDurable() const {
+  return options_.access != Access::kBatch || layout_.storage->Stat(layout_.Hidden(kJournalName));
+}
+
+std::optional<uint64_t> Session::Stream(NodeId directory, std::string_view path,
+                                        Attributes attributes, std::string& content) {
+  attributes.size = content.size();
+  return Edit([&](Editor& editor) -> std::optional<uint64_t> {
+    if (!stream_ && IsDurable()) return std::nullopt;
+    if (!stream_) stream_.emplace(tree_->shared_base());
+    auto key = content.size() <= kLargeValue ? stream_->NextKey(path) : std::nullopt;
+    const auto admitted = key ? editor.Admit(directory, NameOf(path), attributes) : std::nullopt;
+    if (!admitted) return std::nullopt;
+    absl::Cleanup give_up = [&] { AbandonStream(); };
+    stream_->Add(path, std::move(*key), *admitted, std::move(content));
+    std::move(give_up).Cancel();
+    return admitted->inode;
+  });
+}
+
+// Its files exist nowhere else, so the batch must not be committed without them.
+void Session::AbandonStream() {
+  stream_.reset();
+  can_edit_ = false;
+  why_read_only_ = "a file of this batch could not be stored";
+}
+
+// A fold has to follow, since a new directory does not look for children in the base.
+void Session::EndStream() {
+  if (!stream_) return;
+  absl::Cleanup give_up = [&] { AbandonStream(); };
+  auto snapshot = stream_->Finish();
+  std::move(give_up).Cancel();
+  stream_.reset();
+  journaled_ = snapshot->manifest();
+  const std::lock_guard lock(tree_mutex_);
+  tree_->ReplaceBase(std::move(snapshot));
+}
+
 void Session::FoldLocked() {
-  const bool is_durable =
-      options_.access != Access::kBatch || layout_.storage->Stat(layout_.Hidden(kJournalName));
+  const bool is_durable = IsDurable();
   Folded folded;
   std::shared_ptr<Journal> journal;
   try {
+    EndStream();
     Sweep(layout_, NeededManifests());
     folded = seqfs::Fold(*tree_, true);
     tree_->PinOrphans();
@@ -159,6 +199,7 @@ void Session::CommitAdjusted(
   Folded folded;
   Publication publication;
   try {
+    EndStream();
     Sweep(layout_, NeededManifests());
     folded = seqfs::Fold(*tree_, false);
     publication = PreparePublication(*adjust(folded.snapshot), NeededManifests());
@@ -188,6 +229,7 @@ void Session::CommitAdjusted(
 }
 
 void Session::DiscardLocked() {
+  stream_.reset();
   can_edit_ = false;
   if (!lock_ || !layout_.storage->Stat(layout_.Hidden())) return;
   if (is_stuck_) RefuseIfReadOnly();

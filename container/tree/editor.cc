@@ -120,6 +120,22 @@ Node Editor::Create(NodeId directory, std::string_view name, const NewFile& file
   return {inode->node, attributes};
 }
 
+std::optional<Attributes> Editor::Admit(NodeId directory, std::string_view name,
+                                        Attributes attributes) {
+  Inode& parent = OpenDirectory(directory);
+  CheckName(name);
+  CheckSize(attributes.size);
+  if (tree_.TouchChild(parent, name) != nullptr || parent.children.contains(name)) {
+    return std::nullopt;
+  }
+  attributes.inode = tree_.next_inode();
+  attributes.links = 1;
+  attributes.device = 0;
+  attributes.ctime = Time::Now();
+  tree_.NoteAdmitted(parent, attributes);
+  return attributes;
+}
+
 Node Editor::Link(NodeId id, NodeId directory, std::string_view name) {
   Inode& inode = tree_.Touch(id);
   Inode& parent = OpenDirectory(directory);

@@ -18,6 +18,9 @@ class Editor {
   [[nodiscard]] uint64_t growing_size() const { return growing_size_; }
 
   Node Create(NodeId directory, std::string_view name, const NewFile& file);
+  // Checks a file that is stored past the journal and the tree. Returns its attributes, unless the
+  // name has been in use.
+  std::optional<Attributes> Admit(NodeId directory, std::string_view name, Attributes attributes);
   Node Link(NodeId id, NodeId directory, std::string_view name);
   void Remove(NodeId directory, std::string_view name, bool is_directory);
   void Rename(NodeId directory, std::string_view name, NodeId new_directory,

@@ -56,6 +56,8 @@ class Tree {
   // Carries out a change that was checked, with operands that were touched. Returns the subject,
   // which is gone after a removal unless somebody holds it.
   Inode* Apply(const Change& change, const Operands& operands, const JournalData& data);
+  // For a new file that will come with the next base.
+  void NoteAdmitted(Inode& directory, const Attributes& file);
   void Hold(NodeId id);
   // Lets a suspect file be read as far as the journal has it.
   void ClearSuspicion(NodeId id);
@@ -69,7 +71,7 @@ class Tree {
   [[nodiscard]] uint64_t next_inode() const;
   void PinOrphans();
 
-  // Takes a snapshot that has the same files as the present one.
+  // Takes a snapshot that has the same files as the present one, and those that were admitted.
   void ReplaceBase(std::shared_ptr<const Snapshot> base) { base_ = std::move(base); }
   // Takes a snapshot that includes the changes, and forgets them.
   void Rebase(std::shared_ptr<const Snapshot> base, const Homes& homes);

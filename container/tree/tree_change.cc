@@ -144,6 +144,12 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
   return subject;
 }
 
+void Tree::NoteAdmitted(Inode& directory, const Attributes& file) {
+  Stamp(directory, file.ctime);
+  highest_inode_ = file.inode;
+  ++change_count_;
+}
+
 void Tree::ClearSuspicion(NodeId id) {
   if (Inode* inode = PlaceOf(id).changed) inode->is_suspect = false;
 }

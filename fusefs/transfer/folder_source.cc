@@ -46,7 +46,7 @@ struct SourceFile {
 // Each with whether it seems to be a regular file.
 using Names = std::vector<std::pair<std::string, bool>>;
 
-// Sorted, so that the parts of a large pack overlap little. Returns false with errno set.
+// Sorted so that a walk gives the paths in byte order. Returns false with errno set.
 bool ReadNames(const Descriptor& folder, Names& names) {
   alignas(dirent64) std::array<char, 32 * kKiB> buffer;
   ssize_t size = 0;
@@ -55,10 +55,15 @@ bool ReadNames(const Descriptor& folder, Names& names) {
       const auto* entry = reinterpret_cast<const dirent64*>(next);
       next += entry->d_reclen;
       const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name, entry->d_type == DT_REG);
+      if (name == "." || name == "..") continue;
+      names.emplace_back(name, entry->d_type == DT_REG);
+      if (entry->d_type == DT_DIR) names.back().first += '/';
     }
   }
   std::sort(names.begin(), names.end());
+  for (auto& name : names) {
+    if (name.first.ends_with('/')) name.first.pop_back();
+  }
   return size == 0;
 }
 
@@ -145,7 +150,12 @@ class FolderSource {
     });
   }
 
-  void Store(const SourceFile& file) {
+  void Store(SourceFile& file) {
+    // Reading ahead may have run out of memory for it.
+    if (uint64_t budget = kPieceSize; file.error == 0 && S_ISREG(file.status.st_mode) &&
+                                      !file.content && !ReadAhead(file, budget)) {
+      file.error = errno;
+    }
     if (file.error != 0) throw SourceError(JoinPath(source_, file.path), file.error);
     const Attributes attributes = AttributesOf(file.status);
     if (attributes.IsDirectory()) return importer_.AddDirectory(file.path, attributes);
@@ -155,9 +165,8 @@ class FolderSource {
     if (!attributes.IsRegular()) {
       importer_.AddSpecial(file.path, attributes, file.content.value_or(""));
     } else if (file.content) {
-      std::string_view rest = *file.content;
-      importer_.progress().Advance(rest.size());
-      importer_.AddFile(file.path, attributes, [&] { return std::exchange(rest, {}); });
+      importer_.progress().Advance(file.content->size());
+      importer_.AddWhole(file.path, attributes, std::move(*file.content));
     } else {
       const std::string source = JoinPath(source_, file.path);
       const Descriptor opened = file.Open(0);
@@ -173,8 +182,8 @@ class FolderSource {
   absl::flat_hash_map<FileIdentity, std::string> first_names_;  // Of files with several.
   std::vector<SourceFile> waiting_;
   size_t waiting_folders_ = 0;
-  Pipeline<std::vector<SourceFile>> pipeline_{[this](const std::vector<SourceFile>& files) {
-    for (const SourceFile& file : files) importer_.Attempt([&] { Store(file); });
+  Pipeline<std::vector<SourceFile>> pipeline_{[this](std::vector<SourceFile> files) {
+    for (SourceFile& file : files) importer_.Attempt([&] { Store(file); });
   }};
 };
 

@@ -4,6 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
+#include "container/session/session.h"
 #include "container/storage/archive.h"
 
 namespace seqfs {
@@ -42,6 +43,11 @@ Importer::Importer(Container& container, Failures& failures, PackProgress& progr
         return NamingRefusal(path, [&] { return EnterOrMake(parent, path); });
       }) {
   container.List(kRootNode, {}, [&](const Listed&) { return adopts_root_ = false; });
+}
+
+void Importer::StartSource() {
+  earlier_sources_end_ = created_end_;
+  if (std::exchange(has_streamed_, false)) container_.Fold();
 }
 
 void Importer::Attempt(absl::FunctionRef<void()> action) {
@@ -93,8 +99,7 @@ Importer::Placed Importer::Create(const std::string& path, const Attributes& att
     const Node node = container_.Create(
         directory, name,
         {attributes.mode, attributes.uid, attributes.gid, attributes.device, target});
-    created_start_ = std::min(created_start_, node.attributes.inode);
-    created_end_ = node.attributes.inode + 1;
+    NoteCreated(node.attributes.inode);
     return node;
   });
 }
@@ -105,6 +110,11 @@ void Importer::SetAttributes(NodeId id, const Attributes& attributes) {
                                 .gid = attributes.gid,
                                 .atime = attributes.atime,
                                 .mtime = attributes.mtime});
+}
+
+void Importer::NoteCreated(uint64_t inode) {
+  created_start_ = std::min(created_start_, inode);
+  created_end_ = inode + 1;
 }
 
 void Importer::NoteAdded() {
@@ -140,6 +150,22 @@ void Importer::AddFile(const std::string& path, const Attributes& attributes,
     throw;
   }
   SetAttributes(file.id(), attributes);
+  NoteAdded();
+}
+
+void Importer::AddWhole(const std::string& path, const Attributes& attributes,
+                        std::string content) {
+  const NodeId directory = trail_.Open(DirectoryOf(path)).id();
+  const auto stream = [&] {
+    return container_.session().Stream(directory, path, attributes, content);
+  };
+  const auto inode = attributes.links == 1 ? NamingRefusal(path, stream) : std::nullopt;
+  if (!inode) {
+    std::string_view rest = content;
+    return AddFile(path, attributes, [&] { return std::exchange(rest, {}); });
+  }
+  has_streamed_ = true;
+  NoteCreated(*inode);
   NoteAdded();
 }
 

@@ -31,12 +31,15 @@ class Importer {
   Importer(Container& container, Failures& failures, PackProgress& progress);
 
   // A later source does not replace the files of an earlier one.
-  void StartSource() { earlier_sources_end_ = created_end_; }
+  void StartSource();
   // Runs `action`, and reports its SourceError.
   void Attempt(absl::FunctionRef<void()> action);
 
   void AddDirectory(const std::string& path, const Attributes& attributes);
   void AddFile(const std::string& path, const Attributes& attributes, NextPiece next_piece);
+  // Quickest in the byte order of the paths. Unless the file has several links, the source must
+  // not mention its path again.
+  void AddWhole(const std::string& path, const Attributes& attributes, std::string content);
   // A symbolic link to `target`, a device, a FIFO or a socket.
   void AddSpecial(const std::string& path, const Attributes& attributes, std::string_view target);
   void AddHardLink(const std::string& path, const std::string& existing);
@@ -59,6 +62,7 @@ class Importer {
                absl::FunctionRef<Node(NodeId directory, std::string_view name)> make);
   Placed Create(const std::string& path, const Attributes& attributes, std::string_view target);
   void SetAttributes(NodeId id, const Attributes& attributes);
+  void NoteCreated(uint64_t inode);
   void NoteAdded();
 
   Container& container_;
@@ -67,6 +71,7 @@ class Importer {
   DirectoryTrail<HeldNode> trail_;
   Sorter directories_;
   bool adopts_root_ = true;  // Only an empty container takes on the attributes of a source folder.
+  bool has_streamed_ = false;
   uint64_t count_ = 0;
   // Inode numbers are given in order, so ranges of them tell where a file has come from.
   uint64_t created_start_ = UINT64_MAX;

@@ -20,6 +20,33 @@ TEST_CASE("a tree survives pack and extract in every shape") {
     [[ -z $(find . -name '*draft*') ]])sh"));
 }
 
+TEST_CASE("small files are stored as they are read, beside those that have to wait") {
+  if (!HasHadoop()) return;
+  const Scratch scratch;
+  Random random(1);
+  // As names they sort in another order than as paths.
+  Files files{{"a/b", "1"}, {"a.txt", "2"}, {"a-/c", "3"}, {"a0", "4"}, {"a b/a/b", ""}};
+  for (int i = 0; i < 300; ++i) files["many/" + std::to_string(i)] = random.Noise(30'000);
+  WriteFiles(scratch / "tree", files);
+  REQUIRE_SUCCESS(Shell(scratch.path(), R"sh(
+    for name in folder one.map one.seq; do seqfs pack $name tree; done
+    [[ $(ls folder) == $'_seqfs\npart-00000' ]])sh"));
+
+  const Files before = files;
+  for (int i = 0; i < 300; ++i) files["new/" + std::to_string(i)] = random.Noise(30'000);
+  files["a.txt"] = "changed";
+  files["large"] = random.Noise(3'000'000);
+  WriteFiles(scratch / "tree", files);
+  for (const std::string name : kShapeNames) {
+    CAPTURE(name);
+    REQUIRE_SUCCESS(ToolboxScript(
+        scratch, "(ulimit -f 4000; exits 1 seqfs pack " + name + " tree/new); says 'too large'"));
+    CHECK_SAME(FilesIn(scratch / name), before);
+    REQUIRE_SUCCESS(Shell(scratch.path(), "seqfs pack " + name + " tree; seqfs check " + name));
+    CheckHadoopSees(scratch / name, files);
+  }
+}
+
 TEST_CASE("two sources with the same path do not lose a file silently") {
   const Scratch scratch;
   WriteFiles(scratch.path(), {{"u/f", "u"}, {"v/f", "v"}, {"v/g", "g"}});
