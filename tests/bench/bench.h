@@ -17,6 +17,7 @@ struct Settings {
   bool one_core = false;
   bool cold = false;
   std::vector<size_t> scales{20'000, 2'000'000, 10'000'000};
+  size_t remote_files = 1'000'000;
 
   [[nodiscard]] bool Wants(const std::string& work) const;
 };
@@ -63,5 +64,6 @@ void BenchWriting(const Settings& settings, const SourceTree& tree);
 void BenchCommands(const Settings& settings, const SourceTree& tree);
 void BenchAgainstHadoop(const Settings& settings, const SourceTree& tree);
 void BenchScale(const Settings& settings);
+void BenchRemote(const Settings& settings);
 
 }  // namespace seqfs::bench

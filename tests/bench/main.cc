@@ -14,12 +14,14 @@ int main(int argc, char** argv) try {
   app.add_option("--trees", settings.trees, "text, real, images, flat, large")->delimiter(',');
   app.add_option("--works", settings.works,
                  "find, ls, tar-c, grep, cp-out, random-1, random-4, cp-in, tar-x, rsync, pack, "
-                 "extract, get, scan, foreign, scale")
+                 "extract, get, scan, foreign, scale; or, apart from those, remote or one of its "
+                 "halves, remote-one and remote-all")
       ->delimiter(',');
   app.add_option("--only", settings.only, "The candidates to run")->delimiter(',');
   app.add_option("--files", settings.files, "In a generated tree; a fifth as many are copied in");
   app.add_option("--runs", settings.runs, "Of each candidate");
   app.add_option("--scales", settings.scales, "Numbers of files, for scale")->delimiter(',');
+  app.add_option("--remote-files", settings.remote_files, "In the container of remote-one");
   app.add_flag("--one-core", settings.one_core, "Run everything on one core");
   app.add_flag("--cold", settings.cold, "Empty the page cache before each run");
   CLI11_PARSE(app, argc, argv);
@@ -32,6 +34,12 @@ int main(int argc, char** argv) try {
   }
   const seqfs::test::Scratch cache;
   setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  if (!settings.works.empty() && settings.works[0].starts_with("remote")) {
+    if (app.count("--trees") == 0) settings.trees = {"text", "images"};
+    if (app.count("--runs") == 0) settings.runs = 1;  // A run takes minutes.
+    BenchRemote(settings);
+    return 0;
+  }
   fmt::print(
       "| Work | Candidate | ms | CPU ms | Peak MiB | seqfs is faster by "
       "|\n|---|---|---|---|---|---|\n");
