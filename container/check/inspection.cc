@@ -1,29 +1,12 @@
 #include "container/check/inspection.h"
 
 #include "container/base/observer.h"
-#include "container/base/pipeline.h"
 #include "container/catalog/sorter.h"
+#include "container/check/content_checker.h"
 #include "container/parts/scan.h"
 
 namespace seqfs {
 namespace {
-
-constexpr uint64_t kBatchSize = 4 * kMiB;
-
-// Runs `read` over a file's content. Returns the damage that it met, if any.
-std::optional<std::string> FindDamage(uint64_t size,
-                                      absl::FunctionRef<void(uint64_t, std::span<char>)> read) {
-  thread_local std::string piece(kLargeValue, '\0');
-  try {
-    for (uint64_t done = 0; done < size; done += piece.size()) {
-      read(done, std::span(piece).first(std::min<uint64_t>(piece.size(), size - done)));
-    }
-  } catch (const Error& error) {
-    if (error.code() != EIO) throw;
-    return error.what();
-  }
-  return std::nullopt;
-}
 
 class Inspector {
  public:
@@ -34,15 +17,15 @@ class Inspector {
     snapshot_ = session_.snapshot();
     result_.faults = session_.faults();
     CheckManifest();
-    CheckParts();
     session_.Read([&](Tree& tree) { Collect(tree, {}, tree.ChangedRoot(), std::string()); });
-    CheckStoredFiles();
+    result_.files += stored_.count();
+    ContentChecker contents(*snapshot_, stored_.Finish(), stored_size_, result_);
+    CheckParts(contents);
+    contents.Finish();
     return std::move(result_);
   }
 
  private:
-  using Stored = std::pair<std::string, Entry>;
-
   void CheckManifest() {
     const Layout& layout = snapshot_->layout();
     const std::string path = layout.Hidden(kManifestName);
@@ -63,10 +46,8 @@ class Inspector {
         if (entry.attributes.IsDirectory()) {
           Collect(tree, JoinPath(path, name), nullptr, JoinPath(*origin, name));
         } else if (entry.record) {
-          std::string place;
-          AppendU64(place, entry.record->part);
-          AppendU64(place, entry.record->unit.offset);
-          stored_.Add(place, Pack(JoinPath(path, name), entry));
+          stored_.Add(ContentChecker::PlaceOf(entry.record->part, entry.record->unit.offset),
+                      Pack(JoinPath(path, name), entry));
           stored_size_ += entry.attributes.size;
         }
         return true;
@@ -90,51 +71,17 @@ class Inspector {
     }
   }
 
-  void CheckStoredFiles() {
-    using Findings = std::vector<std::pair<Stored, std::string>>;
-    Progress progress("checking", stored_size_);
-    result_.files += stored_.count();
-    Pipeline<Findings> pipeline([&](const Findings& findings) {
-      for (const auto& [file, cause] : findings) {
-        result_.damaged_files[file.first] = cause;
-        result_.damaged_parts.insert(file.second.record->part);
-      }
-    });
-    const auto rows = stored_.Finish();
-    for (bool more = rows->Next(); more;) {
-      std::vector<Stored> batch;
-      for (uint64_t size = 0; more && size < kBatchSize; more = rows->Next()) {
-        const uint64_t file_size =
-            batch.emplace_back(Unpack<Stored>(rows->value())).second.attributes.size;
-        size += file_size + kKiB;
-        progress.Advance(file_size);
-      }
-      pipeline.Submit([this, files = std::move(batch)] {
-        Findings findings;
-        for (const Stored& file : files) {
-          const Record& record = *file.second.record;
-          const uint64_t size = file.second.attributes.size;
-          const Part& part = *snapshot_->PartOf(record.part);
-          if (auto cause =
-                  FindDamage(size, [&](auto at, auto out) { part.Read(record, size, at, out); })) {
-            findings.emplace_back(file, std::move(*cause));
-          }
-        }
-        return findings;
-      });
-    }
-    pipeline.Drain();
-  }
-
-  void CheckParts() {
+  void CheckParts(ContentChecker& contents) {
     const auto gaps = DescribeGaps(*snapshot_);
     result_.faults.insert(result_.faults.end(), gaps.begin(), gaps.end());
-    for (const PartInfo& part : snapshot_->manifest().parts) {
+    auto parts = snapshot_->manifest().parts;
+    std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.id < b.id; });
+    for (const PartInfo& part : parts) {
       if (!part.gaps.empty() || part.has_doubled_sync) {
         (part.IsDamaged() ? result_.damaged_parts : result_.untidy_parts).insert(part.id);
       }
       try {
-        CheckPart(part);
+        CheckPart(part, contents);
       } catch (const Error& error) {
         if (error.code() != EIO && error.code() != EFBIG) throw;
         result_.faults.push_back(
@@ -145,7 +92,7 @@ class Inspector {
   }
 
   // Reads the part as Hadoop would, which also meets the damage that no file's content shows.
-  void CheckPart(const PartInfo& info) {
+  void CheckPart(const PartInfo& info, ContentChecker& contents) {
     const Part& part = *snapshot_->PartOf(info.id);
     const auto open = part.Open();
     PartInfo found;
@@ -169,6 +116,7 @@ class Inspector {
                   FailDamaged("damaged at offset {}: {}", stretch.gaps[0].span.offset,
                               stretch.gaps[0].cause);
                 }
+                contents.CheckBefore(info.id, stretch.span.end());
                 for (const ScannedRecord& record : stretch.records) {
                   ++records;
                   keys_hash += Hash(stretch.Key(record));

@@ -58,6 +58,13 @@ Cache::Key IndexView::KeyFor(uint64_t owner, std::string_view directory) const {
   return {owner, Hash(directory, prefix_owner_), Hash(directory, listing_owner_)};
 }
 
+void IndexView::WillSeek(const Prefixes& prefixes, std::string_view rest) const {
+  if (prefixes.all.size() < 2) return;
+  for (const Prefix& prefix : prefixes.all) {
+    parts_[prefix.part].WillSeek(prefix.text + std::string(rest));
+  }
+}
+
 // Adds `start` and its extensions by "/" and "./", as far as keys have them.
 void IndexView::Probe(Prefix start, std::vector<Prefix>& found) const {
   for (std::vector<Prefix> pending{std::move(start)}; !pending.empty();) {
@@ -122,6 +129,7 @@ std::shared_ptr<Catalog> IndexView::MakeListing(std::string_view directory) cons
   Namer namer({[] { return std::make_shared<MemoryFile>(); }, nullptr, directory_time_});
   size_t count = 0;
   const auto prefixes = PrefixesOf(directory);
+  WillSeek(*prefixes, {});
   for (const Prefix& prefix : prefixes->all) {
     const SortedPart& part = parts_[prefix.part];
     absl::flat_hash_map<std::string, bool> seen;
@@ -164,6 +172,7 @@ std::optional<Entry> IndexView::Find(std::string_view directory, std::string_vie
   if (!MayBeMadeUp(name) && directory.size() < kSurelyNotTooDeep) {
     Claims claims;
     const auto prefixes = PrefixesOf(directory);
+    WillSeek(*prefixes, name);
     for (const Prefix& prefix : prefixes->all) CollectClaims(prefix, name, claims);
     if (claims.records.empty() && !claims.has_children) return std::nullopt;
     if (claims.records.size() + (claims.has_children ? 1 : 0) == 1) {

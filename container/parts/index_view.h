@@ -32,6 +32,7 @@ class IndexView {
 
   [[nodiscard]] Cache::Key KeyFor(uint64_t owner, std::string_view directory) const;
   [[nodiscard]] std::shared_ptr<Prefixes> PrefixesOf(std::string_view directory) const;
+  void WillSeek(const Prefixes& prefixes, std::string_view rest) const;
   void Probe(Prefix start, std::vector<Prefix>& found) const;
   void CollectClaims(const Prefix& prefix, std::string_view component, Claims& claims) const;
   [[nodiscard]] std::shared_ptr<Catalog> Listing(std::string_view directory) const;

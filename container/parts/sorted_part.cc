@@ -73,6 +73,7 @@ SortedPart::SortedPart(const PartInfo& info, std::shared_ptr<const Part> part, c
     }
     if (entry.offset > index_.back().offset) index_.push_back(std::move(entry));
   }
+  WillRead(0);                            // The root's names are probed for next.
   std::ignore = Load(index_.size() - 1);  // An unsorted or torn tail shows here.
 }
 
@@ -80,15 +81,35 @@ void SortedPart::GiveUp(std::string_view reason) const {
   throw NeedsScanError(fmt::format("{}: {}", part_->path(), reason));
 }
 
+size_t SortedPart::IntervalOf(std::string_view text) const {
+  // Equal keys, and in a block smaller ones, may come before the entry that has them.
+  const auto after = std::partition_point(
+      index_.begin() + 1, index_.end(), [&](const IndexEntry& entry) { return entry.key < text; });
+  return after - index_.begin() - 1;
+}
+
+Span SortedPart::RangeOf(size_t number) const {
+  const uint64_t start = index_[number].offset;
+  return {start, (number + 1 == index_.size() ? length_ : index_[number + 1].offset) - start};
+}
+
+void SortedPart::WillRead(size_t number) const {
+  // In a long interval the values are large, and it is quicker to skip them.
+  if (RangeOf(number).size <= 16 * kMiB) part_->Open()->raw->WillRead(RangeOf(number));
+}
+
+void SortedPart::WillSeek(std::string_view text) const {
+  const size_t number = IntervalOf(text);
+  if (!cache_->Find<Interval>({cache_owner_, number, 0})) WillRead(number);
+}
+
 std::shared_ptr<SortedPart::Interval> SortedPart::Read(size_t number) const {
   const bool is_last = number + 1 == index_.size();
-  const uint64_t start = index_[number].offset;
-  const Span range{start, (is_last ? length_ : index_[number + 1].offset) - start};
+  const Span range = RangeOf(number);
+  WillRead(number);
   auto interval = std::make_shared<Interval>();
-  const auto file = part_->Open()->raw;
-  // In a long interval the values are large, and it is quicker to skip them.
-  if (range.size <= 16 * kMiB) file->WillRead(range);
-  const Stretch& stretch = interval->stretch = ReadStretch(part_->format(), *file, range);
+  const Stretch& stretch = interval->stretch =
+      ReadStretch(part_->format(), *part_->Open()->raw, range);
   if (!stretch.gaps.empty()) GiveUp("it is damaged, or its index is stale");
   if (stretch.span != range) GiveUp("its index is too sparse");
 
@@ -112,12 +133,9 @@ std::shared_ptr<const SortedPart::Interval> SortedPart::Load(size_t number) cons
 }
 
 SortedPart::Iterator SortedPart::Seek(std::string_view text) const {
-  // Equal keys, and in a block smaller ones, may come before the entry that has them.
-  const auto after = std::partition_point(
-      index_.begin() + 1, index_.end(), [&](const IndexEntry& entry) { return entry.key < text; });
   Iterator at;
   at.part_ = this;
-  at.number_ = after - index_.begin() - 1;
+  at.number_ = IntervalOf(text);
   at.interval_ = Load(at.number_);
   const auto& texts = at.interval_->texts;
   at.row_ = std::lower_bound(texts.begin(), texts.end(), text) - texts.begin();

@@ -48,8 +48,13 @@ class SortedPart {
   [[nodiscard]] Time mtime() const { return mtime_; }
   // At the first key from `text` on.
   [[nodiscard]] Iterator Seek(std::string_view text) const;
+  // Lets remote parts fetch side by side what they are then asked for one by one.
+  void WillSeek(std::string_view text) const;
 
  private:
+  [[nodiscard]] size_t IntervalOf(std::string_view text) const;
+  [[nodiscard]] Span RangeOf(size_t number) const;
+  void WillRead(size_t number) const;
   [[nodiscard]] std::shared_ptr<const Interval> Load(size_t number) const;
   [[nodiscard]] std::shared_ptr<Interval> Read(size_t number) const;
   [[noreturn]] void GiveUp(std::string_view reason) const;

@@ -58,7 +58,8 @@ class Surveyor {
                          : entry.attributes.IsRegular()) {
       const auto file = files_.Open(layout_.DataPath(part))->raw;
       file->WillRead({0, kKiB});
-      const uint64_t tail = std::min(kTailSize, file->Size());
+      // A MapFile is seldom scanned.
+      const uint64_t tail = part.is_map_file ? 0 : std::min(kTailSize, file->Size());
       file->WillRead({file->Size() - tail, tail});
     }
     return entry;

@@ -1,6 +1,7 @@
 #include "container/snapshot/snapshot.h"
 
 #include "container/base/fail.h"
+#include "container/base/pipeline.h"
 #include "container/catalog/namer.h"
 #include "container/storage/memory_file.h"
 
@@ -24,12 +25,17 @@ std::shared_ptr<Snapshot> Snapshot::FromIndexes(Site site, Manifest manifest) {
       std::make_shared<Snapshot>(std::move(site), std::move(manifest), Catalog{}, Source::kIndex);
   const Layout& layout = snapshot->layout();
   std::vector<SortedPart> parts;
+  Pipeline<SortedPart> opening([&](SortedPart part) { parts.push_back(std::move(part)); },
+                               layout.storage->IsRemote() ? kMaxWidth : UsableCores());
   for (const PartInfo& info : snapshot->manifest_.parts) {
     const std::string index = layout.IndexPath(info);
     if (!layout.storage->Stat(index)) throw NeedsScanError(index + ": missing");
-    parts.emplace_back(info, snapshot->PartOf(info.id), *layout.storage->Open(index),
-                       snapshot->site_.cache);
+    opening.Submit([&, index] {
+      return SortedPart(info, snapshot->PartOf(info.id), *layout.storage->Open(index),
+                        snapshot->site_.cache);
+    });
   }
+  opening.Drain();
   snapshot->index_ = std::make_unique<IndexView>(
       std::move(parts), snapshot->manifest_.directory_time, snapshot->site_.cache);
   return snapshot;

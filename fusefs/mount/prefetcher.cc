@@ -15,6 +15,8 @@ constexpr size_t kWindowFiles = 512;
 constexpr uint64_t kWindowSize = 4 * kMiB;
 constexpr size_t kFilesWorthAThread = 24;
 constexpr size_t kMaxStarted = 16384;
+// From a server, each file may take a request.
+constexpr std::chrono::milliseconds kLongestWait{250};
 // A lease turns away a writer that opens with O_NONBLOCK, so none is taken while writers are about.
 constexpr std::chrono::seconds kQuietTime{2};
 
@@ -117,8 +119,10 @@ void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
 
 // Stops at the first failure. For a directory that the kernel has not listed, all would fail.
 void Prefetcher::Store(const Descriptor& directory, std::span<const SmallFile> files) const {
+  const auto deadline = Clock::now() + kLongestWait;
   std::string content;
   for (const SmallFile& file : files) {
+    if (Clock::now() > deadline) return;
     const Attributes& attributes = file.node.attributes();
     const Descriptor lease =
         barrier_ ? WriteBarrier::Raise(directory, file.name, attributes.inode) : Descriptor();
