@@ -33,20 +33,13 @@ class WebService final : public Service {
   std::optional<Object> Stat(const std::string& path) override {
     if (path == DirectoryOf(file_)) return Object{.mode = S_IFDIR | 0755};
     if (path != file_ && !query_.empty()) return std::nullopt;  // A query opens only its own file.
-    return http_.Retrying(path, [&]() -> std::optional<Object> {
-      Request request = RequestFor(path);
-      AskForStatus(request);
-      const Reply reply = http_.Get(std::move(request));
-      // Servers have many ways to say that a file is not there, a page of prose among them.
-      const bool is_guess = path != file_;
-      if (is_guess && reply.IsSuccess() && reply.Header("content-type").starts_with("text/html")) {
-        return std::nullopt;
-      }
-      if (auto object = StatusIn(reply)) return object;
-      const bool is_refusal = reply.status / 100 == 4 && reply.status != 408 && reply.status != 429;
-      if (reply.status != 404 && !(is_guess && is_refusal)) reply.Fail();
-      return std::nullopt;
-    });
+    // A MapFile's two files are asked for by name, and again by List.
+    std::unique_lock lock(mutex_);
+    if (const auto known = statuses_.find(path); known != statuses_.end()) return known->second;
+    lock.unlock();
+    const auto object = AskFor(path);
+    lock.lock();
+    return statuses_.try_emplace(path, object).first->second;
   }
 
   // Only a MapFile's directory is ever listed.
@@ -74,6 +67,23 @@ class WebService final : public Service {
   }
 
  private:
+  std::optional<Object> AskFor(const std::string& path) {
+    return http_.Retrying(path, [&]() -> std::optional<Object> {
+      Request request = RequestFor(path);
+      AskForStatus(request);
+      const Reply reply = http_.Get(std::move(request));
+      // Servers have many ways to say that a file is not there, a page of prose among them.
+      const bool is_guess = path != file_;
+      if (is_guess && reply.IsSuccess() && reply.Header("content-type").starts_with("text/html")) {
+        return std::nullopt;
+      }
+      if (auto object = StatusIn(reply)) return object;
+      const bool is_refusal = reply.status / 100 == 4 && reply.status != 408 && reply.status != 429;
+      if (reply.status != 404 && !(is_guess && is_refusal)) reply.Fail();
+      return std::nullopt;
+    });
+  }
+
   [[nodiscard]] Request RequestFor(const std::string& path) const {
     return {absl::StrReplaceAll(query_.empty() ? path : path + '?' + query_, {{" ", "%20"}}),
             credentials_};
@@ -83,6 +93,8 @@ class WebService final : public Service {
   const std::string query_;
   Credentials credentials_;
   HttpClient http_;
+  std::mutex mutex_;
+  std::map<std::string, std::optional<Object>> statuses_;  // Guarded by mutex_.
 };
 
 }  // namespace
