@@ -1,5 +1,6 @@
 #include "container/remote/http_client.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <curl/curl.h>
@@ -198,6 +199,9 @@ Reply HttpClient::Get(Request request) {
     std::string redirect;
     Reply reply = GetOnce(request, redirect);
     if (redirect.empty()) return reply;
+    if (!absl::StartsWithIgnoreCase(redirect, "http")) {
+      Fail(EREMOTEIO, "the server redirects to something other than an http or https URL");
+    }
     const Origin next = Origin::Of(redirect);
     if (origin.is_secure && !next.is_secure) {
       Fail(EREMOTEIO, "the server redirects from https to http, which is not followed");

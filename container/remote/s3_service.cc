@@ -1,6 +1,7 @@
 // A bucket of Amazon S3, or of a server that speaks its protocol.
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
@@ -97,7 +98,7 @@ class S3Service final : public Service {
         return AddPage(ListPage(query), query.at("prefix"), objects);
       });
       if (next.empty()) return objects;
-      query["continuation-token"] = next;
+      if (std::exchange(query["continuation-token"], next) == next) FailRepeatedPage(directory);
     }
   }
 
@@ -230,7 +231,10 @@ class S3Service final : public Service {
     for (const pugi::xml_node file : result.children("Contents")) {
       // Some programs mark a folder with an empty object, of its name with or without a slash.
       const std::string name = name_in(file.child_value("Key"));
-      const uint64_t size = file.child("Size").text().as_ullong();
+      uint64_t size = 0;
+      if (!absl::SimpleAtoi(file.child_value("Size"), &size) || size > INT64_MAX) {
+        Fail(EREMOTEIO, "the server lists '{}' without a valid size", name);
+      }
       if (name.empty() || (size == 0 && (name.ends_with('/') || objects.contains(name)))) continue;
       AddListed(objects, name,
                 {S_IFREG | 0644, size, ParseTimestamp(file.child_value("LastModified")),

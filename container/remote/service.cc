@@ -21,4 +21,8 @@ void CheckPageCount(size_t pages) {
   if (pages > kMaxPages) Fail(EREMOTEIO, "its listing has more than {} pages", kMaxPages);
 }
 
+void FailRepeatedPage(const std::string& directory) {
+  Fail(EREMOTEIO, "{}: the server's listing does not get past one page", directory);
+}
+
 }  // namespace seqfs

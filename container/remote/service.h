@@ -43,5 +43,6 @@ std::unique_ptr<Service> NewWebHdfsService(const UrlParts& url);
 void AddListed(Objects& objects, const std::string& name, const Object& object);
 // Ends a listing that would go on for ever.
 void CheckPageCount(size_t pages);
+[[noreturn]] void FailRepeatedPage(const std::string& directory);
 
 }  // namespace seqfs

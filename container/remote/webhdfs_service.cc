@@ -33,9 +33,11 @@ Object ObjectOf(const json& status) {
   const auto permissions = static_cast<uint32_t>(
       std::strtoul(status.at("permission").get<std::string>().c_str(), nullptr, 8));
   const auto milliseconds = status.at("modificationTime").get<uint64_t>();
+  const auto length = status.at("length").get<uint64_t>();
+  if (length > INT64_MAX) Fail(EREMOTEIO, "the server gives a file a length that cannot be");
   const auto id = status.value("fileId", uint64_t{0});
   return {kind | (permissions & ACCESSPERMS),
-          status.at("length").get<uint64_t>(),
+          length,
           {static_cast<int64_t>(milliseconds / 1000),
            static_cast<uint32_t>(milliseconds % 1000 * 1'000'000)},
           id != 0 ? std::to_string(id) : ""};
@@ -91,6 +93,7 @@ class WebHdfsService final : public Service {
       return listing.at("remainingEntries").get<int64_t>() > 0;
     };
     for (size_t pages = 1;; ++pages) {
+      const Query asked = query;
       const bool has_more = http_.Retrying(directory, [&] {
         CheckPageCount(pages);
         const Reply reply = AskNameNode(InHdfs(directory), query, {});
@@ -98,6 +101,7 @@ class WebHdfsService final : public Service {
         return ReadJson(reply, add_page);
       });
       if (!has_more) return objects;
+      if (query == asked) FailRepeatedPage(directory);
     }
   }
 
