@@ -9,8 +9,8 @@ namespace {
 
 constexpr size_t kMaxPasses = 16;
 constexpr uint64_t kLeastSlack = 64 * kKiB;
-// Two neighbours happen by chance among random reads.
-constexpr uint32_t kMissesOfAPass = 3;
+// One lookup through a MapFile's index may miss three times in a small stretch.
+constexpr uint32_t kMissesOfAPass = 4;
 
 }  // namespace
 
