@@ -64,10 +64,12 @@ TEST_CASE("one file of many costs few requests, on connections that are kept") {
       site.Forget();
       Mount mount(site.Url(name));
       std::set<int> connections;
+      // Without a catalog the folder takes a search of its own, which may span two index entries.
+      const size_t further = name == "foreign/data" ? 3 : 2;
       bool is_first = true;
       for (const auto& [path, content] : sample.picks) {
         CHECK(ReadFile(mount / path) == content);
-        CHECK_MESSAGE(site.RequestCount() <= (is_first ? 12 : 2), site.Transcript());
+        CHECK_MESSAGE(site.RequestCount() <= (is_first ? 12 : further), site.Transcript());
         CHECK(site.data_server().BytesSent() < size / 20);
         for (const MockRequest& request : site.data_server().Requests())
           connections.insert(request.client_port);
