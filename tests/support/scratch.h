@@ -81,4 +81,8 @@ class LogCapture {
 
 #define CHECK_SAME(found, expected) CHECK(::seqfs::test::Difference(found, expected) == "")
 #define REQUIRE_SAME(found, expected) REQUIRE(::seqfs::test::Difference(found, expected) == "")
-#define CHECK_SAYS(text, part) CHECK_MESSAGE(::seqfs::test::Contains(text, part), (text))
+#define CHECK_SAYS(text, part)                                  \
+  do {                                                          \
+    const std::string said_(text);                              \
+    CHECK_MESSAGE(::seqfs::test::Contains(said_, part), said_); \
+  } while (false)
