@@ -26,7 +26,14 @@ add_sources(seqfs_bench bench/*.cc)
 # It defines doctest's implementation, so it has to be the first to include that header.
 set_source_files_properties(bench/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(seqfs_bench PRIVATE seqfs_test_support CLI11::CLI11)
-add_dependencies(seqfs_bench seqfs)
+add_dependencies(seqfs_bench seqfs seqfs_floor)
+
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
+add_executable(seqfs_floor floor/floor.cc ../fusefs/mount/request_loop.cc)
+set_target_properties(seqfs_floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(seqfs_floor PRIVATE FUSE_USE_VERSION=35)
+target_compile_options(seqfs_floor PRIVATE -O3)
+target_link_libraries(seqfs_floor PRIVATE seqfs_container PkgConfig::FUSE)
 
 option(SEQFS_FUZZ "Build the libFuzzer target; needs clang" OFF)
 if(SEQFS_FUZZ)

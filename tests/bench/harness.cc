@@ -68,7 +68,7 @@ void Compare(const Settings& settings, const std::string& work,
     if (samples[i].empty()) continue;
     const double time = Median(samples[i], &Sample::milliseconds);
     const bool is_ours = candidates[i].role == Candidate::Role::kSeqfs;
-    if (is_ours) ours = time;
+    if (is_ours && ours == 0) ours = time;
     fmt::print("| {} | {} | {:.1f} | {:.0f} | {:.0f} | {} |\n", work, candidates[i].name, time,
                Median(samples[i], &Sample::cpu_milliseconds),
                Median(samples[i], &Sample::peak_mebibytes),

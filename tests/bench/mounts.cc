@@ -35,6 +35,7 @@ const std::vector<Mounter> kReaders{
      "mount-zip -f -o notrim read2.zip mnt"},
     {"dwarfs", "dwarfs", "mkdwarfs -l 3 -i source -o read.dwarfs --log-level error",
      "dwarfs -f read.dwarfs mnt"},
+    {"floor", "seqfs_floor", "", "seqfs_floor mnt source"},
     {"ext4", "true", "", ""}};
 
 const std::vector<Mounter> kWriters{
@@ -44,10 +45,11 @@ const std::vector<Mounter> kWriters{
      "fuse2fs write.img mnt -f"},
     {"archivemount", "archivemount", "rm -f write.tar*; tar cf write.tar -T /dev/null",
      "archivemount -f write.tar mnt"},
+    {"floor", "seqfs_floor", "", "seqfs_floor mnt"},
     {"ext4", "true", "rm -rf plain; mkdir plain", ""}};
 
 Role RoleOf(const Mounter& mounter) {
-  if (mounter.serve.empty()) return Role::kLimit;
+  if (mounter.serve.empty() || mounter.name == "floor") return Role::kLimit;
   return mounter.program == "seqfs" ? Role::kSeqfs : Role::kPeer;
 }
 
@@ -210,10 +212,9 @@ void BenchWriting(const Settings& settings, const SourceTree& tree) {
              if (mounter.serve.empty())
                return Sample{
                    Milliseconds([&] { Run(scratch / "plain", writing.second + "; sync"); })};
-             // Peers refuse some attributes and so make the tools complain; seqfs is held to its
-             // result.
+             // Peers refuse some attributes and so make the tools complain.
              const Sample sample = OnMount(mounter, scratch, true, [&](const std::string& folder) {
-               Run(folder, writing.second + (mounter.name == "seqfs" ? "" : " || true"));
+               Run(folder, writing.second + (RoleOf(mounter) == Role::kPeer ? " || true" : ""));
              });
              if (mounter.name == "seqfs" &&
                  test::FilesIn(scratch / "write") != test::ReadFiles(scratch / "source")) {
