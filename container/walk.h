@@ -24,6 +24,8 @@ enum class Depth { kChildren, kAll };
 // in bounded memory. If `path` is no directory, visits only that. Throws if it is missing.
 void WalkTree(Container& container, std::string_view path, Depth depth, const WalkVisitor& visit);
 
+[[noreturn]] void FailNotInContainer(std::string_view path);
+
 // Without empty and "." components, as WalkTree gives paths.
 std::string NormalPath(std::string_view path);
 

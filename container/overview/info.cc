@@ -1,6 +1,7 @@
 #include "container/info.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 
 #include <set>
 
@@ -50,6 +51,9 @@ ContainerInfo Describe(Container& container) {
     info.stored_size += part.length;
   }
   info.input_path = InputPath(layout, info.parts);
+  if (layout.path.starts_with("s3")) {  // Hadoop 3 knows only one name for S3.
+    absl::StrReplaceAll({{"s3://", "s3a://"}, {"s3n://", "s3a://"}}, &info.input_path);
+  }
   WalkTree(container, {}, Depth::kAll, [&](const Walked& file) {
     if (file.attributes.IsDirectory()) ++info.directories;
     if (!file.attributes.IsRegular()) return;

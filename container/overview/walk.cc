@@ -4,6 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
+#include "container/storage/location.h"
 
 namespace seqfs {
 namespace {
@@ -33,9 +34,13 @@ void WalkBelow(Container& container, NodeId directory, const std::string& path, 
 
 }  // namespace
 
+void FailNotInContainer(std::string_view path) {
+  Fail(ENOENT, "{}: not in the container; 'seqfs ls -R' shows what is", WithoutSecrets(path));
+}
+
 void WalkTree(Container& container, std::string_view path, Depth depth, const WalkVisitor& visit) {
   const auto node = FindPath(container, path);
-  if (!node) Fail(ENOENT, "{}: not in the container; 'seqfs ls -R' shows what is", path);
+  if (!node) FailNotInContainer(path);
   const Attributes& attributes = node->attributes();
   if (attributes.IsDirectory()) {
     return WalkBelow(container, node->id(), NormalPath(path), depth, visit);

@@ -7,6 +7,15 @@
 #include "container/format/map_index.h"
 
 namespace seqfs {
+namespace {
+
+std::string_view AdviceOnMissingUrl(std::string_view url) {
+  if (url.find("/webhdfs/v1/") != std::string_view::npos) return "leave out /webhdfs/v1";
+  if (url.find('*') != std::string_view::npos) return "'*' is not expanded, so name the folder";
+  return "check the URL";
+}
+
+}  // namespace
 
 std::string TableName(uint64_t id) { return fmt::format("catalog-{}", id); }
 
@@ -29,7 +38,8 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
   layout.path = disk.Resolve(path);
   auto attributes = disk.Stat(layout.path);
   if (!attributes && disk.IsRemote()) {
-    Fail(ENOENT, "{}: no such file or folder on the server; check the URL", layout.path);
+    Fail(ENOENT, "{}: no such file or folder on the server; {}", layout.path,
+         AdviceOnMissingUrl(layout.path));
   }
   if (!attributes) {
     Fail(ENOENT,

@@ -63,6 +63,11 @@ AwsKeys AwsSettings::Keys() const {
     Fail(EINVAL, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is given; give both");
   }
   if (keys.id.empty() && !profile_.empty()) {
+    if (ReadProfile(credentials_file_, profile_).empty() &&
+        ReadProfile(config_file_, profile_).empty()) {
+      Fail(EINVAL, "there is no profile '{}' in {} or {}", profile_, credentials_file_,
+           config_file_);
+    }
     Fail(EINVAL,
          "{}: the profile '{}' has no keys; for a role or single sign-on, set the variables that "
          "'aws configure export-credentials --format env' prints",

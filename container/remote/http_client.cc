@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <ctime>
 
+#include "container/base/abandonment.h"
 #include "container/base/fail.h"
 #include "container/base/hash.h"
 #include "container/remote/environment.h"
@@ -69,13 +70,17 @@ struct Transfer {
   }
 
   static int Watch(Transfer* self, curl_off_t /*total*/, curl_off_t /*done*/,
-                   curl_off_t /*total_up*/, curl_off_t /*done_up*/) {
+                   curl_off_t /*total_up*/, curl_off_t /*done_up*/) try {
     if (self->reply.body.size() >= self->size_at_progress + kLeastProgress) {
       self->size_at_progress = self->reply.body.size();
       self->last_progress = Clock::now();
     }
-    const bool has_stalled = Clock::now() - self->last_progress > self->timeout;
-    return has_stalled || self->request.stop.stop_requested() ? 1 : 0;
+    const Seconds waited = Clock::now() - self->last_progress;
+    const bool gives_up = waited > self->timeout || self->request.stop.stop_requested() ||
+                          (waited > Seconds(0.2) && AbandonmentCheck::IsAbandoned());
+    return gives_up ? 1 : 0;
+  } catch (const std::bad_alloc&) {
+    return 1;
   }
 
   CURL* handle;
@@ -186,9 +191,14 @@ Reply HttpClient::GetOnce(const Request& request, std::string& redirect) {
     Fail(EREMOTEIO, "{}; SSL_CERT_FILE can name the certificate of your own authority", message);
   }
   // Before any reply, these mean a wrong address, which is better said at once.
-  if (!was_answered_ && (result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_CONNECT ||
-                         result == CURLE_UNSUPPORTED_PROTOCOL)) {
+  if (!was_answered_ && (result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_CONNECT)) {
     Fail(EREMOTEIO, "{}; check the host and the port", message);
+  }
+  if (!was_answered_ && result == CURLE_UNSUPPORTED_PROTOCOL) {
+    Fail(EREMOTEIO, "{}; check the port, which may be one for TLS (https, swebhdfs)", message);
+  }
+  if (!was_answered_ && absl::StrContains(message, "wrong version number")) {
+    Fail(EREMOTEIO, "{}; check the port, which may be one without TLS (http, webhdfs)", message);
   }
   throw TransientError(message);
 }
@@ -224,6 +234,7 @@ void HttpClient::Repeat(std::string_view name, absl::FunctionRef<void()> attempt
     try {
       return attempt();
     } catch (const TransientError& error) {
+      if (AbandonmentCheck::IsAbandoned()) Fail(EREMOTEIO, "{}: {}", name, kGivenUp);
       if (attempts == kMaxAttempts || Clock::now() > deadline || stop.stop_requested()) {
         Fail(EREMOTEIO, "{}: {} (tried {} times)", name, Censor(error.what()), attempts);
       }

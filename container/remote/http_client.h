@@ -19,6 +19,8 @@ namespace seqfs {
 
 using Seconds = std::chrono::duration<double>;
 
+constexpr std::string_view kGivenUp = "its reader has given up waiting for the server";
+
 // A failure that another attempt may not meet.
 class TransientError : public Error {
  public:

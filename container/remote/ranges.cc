@@ -29,10 +29,13 @@ Object SourceOf(const Reply& reply, Span span) {
       .size = reply.body.size(),
       .mtime = {std::max<time_t>(0, curl_getdate(reply.Header("last-modified").c_str(), nullptr))},
       .version = reply.Header("etag")};
-  // A server may answer for the whole file if that is what was asked for.
-  if (reply.status == kWhole && span.offset == 0 && !reply.is_too_long) return object;
-  if (reply.status != kPartial) RefuseServer();
+  // Some servers send a range with the status of a whole file.
   const std::string range = reply.Header("content-range");
+  if (reply.status != kPartial && range.empty()) {
+    // A server may answer for the whole file if that is what was asked for.
+    if (reply.status == kWhole && span.offset == 0 && !reply.is_too_long) return object;
+    RefuseServer();
+  }
   if (!range.starts_with(fmt::format("bytes {}-", span.offset)) ||
       !absl::SimpleAtoi(range.substr(range.find('/') + 1), &object.size) ||
       object.size > INT64_MAX ||

@@ -7,9 +7,11 @@
 #include <future>
 #include <list>
 
+#include "container/base/abandonment.h"
 #include "container/base/bytes.h"
-#include "container/base/error.h"
+#include "container/base/fail.h"
 #include "container/base/hash.h"
+#include "container/remote/http_client.h"
 #include "container/remote/read_ahead.h"
 
 namespace seqfs {
@@ -46,27 +48,33 @@ class RemoteFile final : public File {
 
   size_t ReadAt(uint64_t offset, std::span<char> out) const override {
     const Span span = Within({offset, out.size()});
-    std::shared_ptr<Download> own;
-    const std::vector<BlockSource> sources = Plan(span, &own);
-    if (own) Fetch(*own);
     size_t done = 0;
-    for (const BlockSource& source : sources) {
+    for (const BlockSource& source : Plan(span)) {
       const uint64_t at = offset + done;
       const size_t count = std::min(span.size - done, kBlockSize - at % kBlockSize);
-      done += source.cached ? source.cached->copy(&out[done], count, at % kBlockSize)
-                            : source.download->bytes.get().copy(&out[done], count,
-                                                                at - source.download->span.offset);
+      done +=
+          source.cached
+              ? source.cached->copy(&out[done], count, at % kBlockSize)
+              : Await(*source.download).copy(&out[done], count, at - source.download->span.offset);
     }
     return done;
   }
 
   void WillRead(Span span) const override {
-    Plan(Within({span.offset, std::min(span.size, max_window_)}), nullptr);
+    Plan(Within({span.offset, std::min(span.size, max_window_)}));
   }
 
  private:
   [[nodiscard]] Span Within(Span span) const {
     return {span.offset, std::min(span.size, Size() - std::min(span.offset, Size()))};
+  }
+
+  // The download goes on for others if this reader gives up.
+  const std::string& Await(const Download& download) const {
+    while (download.bytes.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
+      if (AbandonmentCheck::IsAbandoned()) Fail(EREMOTEIO, "{}: {}", path_, kGivenUp);
+    }
+    return download.bytes.get();
   }
 
   [[nodiscard]] Cache::Key KeyOf(uint64_t block) const {
@@ -88,9 +96,8 @@ class RemoteFile final : public File {
     return sources;
   }
 
-  // Starts the downloads that `span` and the reads after it need. With `own`, the first one for
-  // `span` is left to the caller.
-  std::vector<BlockSource> Plan(Span span, std::shared_ptr<Download>* own) const {
+  // Starts the downloads that `span` and the reads after it need.
+  std::vector<BlockSource> Plan(Span span) const {
     const std::lock_guard lock(mutex_);
     std::vector<uint64_t> missing;
     std::vector<BlockSource> sources = Locate(span, missing);
@@ -111,11 +118,7 @@ class RemoteFile final : public File {
       const auto download = std::make_shared<Download>();
       download->span = Within(
           {missing[first] * kBlockSize, (missing[end - 1] + 1 - missing[first]) * kBlockSize});
-      if (own != nullptr && first == 0 && needed > 0) {
-        *own = download;
-      } else {
-        StartInBackground(download);
-      }
+      StartInBackground(download);
       for (size_t i = first; i < end; ++i) {
         downloads_[missing[i]] = download;
         if (i < needed) sources[missing[i] - span.offset / kBlockSize].download = download;

@@ -12,14 +12,14 @@
 namespace seqfs {
 namespace {
 
-// As Hadoop's Path reads it. The path of a web server is its own affair.
+// As Hadoop's Path reads it. What ".." means to a web server is its own affair.
 UrlParts Normal(const std::string& location) {
   UrlParts url(location);
   if (url.scheme.starts_with("http")) {
     url.path = url.path.substr(0, url.path.find('#'));
-    return url;
+  } else if (!url.scheme.starts_with("s3")) {
+    url.path = std::filesystem::path(url.path).lexically_normal();
   }
-  if (!url.scheme.starts_with("s3")) url.path = std::filesystem::path(url.path).lexically_normal();
   while (url.path.ends_with('/')) url.path.pop_back();
   return url;
 }

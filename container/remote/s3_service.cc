@@ -171,7 +171,7 @@ class S3Service final : public Service {
     std::string detail = error.code + (error.message.empty() ? "" : ": ") + error.message;
     if (error.code == "RequestTimeout") throw TransientError(detail);
     const std::lock_guard lock(mutex_);
-    if (reply.status == 403 && keys_.id.empty()) {
+    if ((reply.status == 400 || reply.status == 401 || reply.status == 403) && keys_.id.empty()) {
       detail += " (no credentials were found; set AWS_ACCESS_KEY_ID or AWS_PROFILE)";
     }
     reply.Fail(detail);

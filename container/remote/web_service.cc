@@ -11,14 +11,18 @@
 namespace seqfs {
 namespace {
 
+constexpr std::string_view kNoListings =
+    "a web server cannot list a folder, so name one SequenceFile or MapFile";
+
 class WebService final : public Service {
  public:
   explicit WebService(const UrlParts& url)
       : file_(url.scheme + "://" + url.authority + url.path), query_(url.query) {
-    if (url.path.size() < 2 || url.path.ends_with('/')) {
-      Fail(EINVAL,
-           "{}: a web server cannot list a folder; name one SequenceFile, or a MapFile's data",
-           file_);
+    if (url.path.empty()) Fail(EINVAL, "{}: {}", file_, kNoListings);
+    if (url.path.starts_with("/webhdfs/v1/") && url.query.find("op=") != std::string::npos) {
+      Fail(EINVAL, "{}: this is WebHDFS; use {}webhdfs://{}{}", file_,
+           url.scheme == "https" ? "s" : "", url.authority,
+           url.path.substr(url.path.find('/', url.path.find("v1"))));
     }
     if (!url.user_info.empty()) {
       const std::pair<std::string, std::string> login =
@@ -37,7 +41,11 @@ class WebService final : public Service {
     std::unique_lock lock(mutex_);
     if (const auto known = statuses_.find(path); known != statuses_.end()) return known->second;
     lock.unlock();
-    const auto object = AskFor(path);
+    auto object = AskFor(path);
+    if (!object && path == file_) {
+      if (!Stat(JoinPath(path, "data"))) Fail(ENOENT, "{}: no such file; {}", path, kNoListings);
+      object = {.mode = S_IFDIR | 0755};
+    }
     lock.lock();
     return statuses_.try_emplace(path, object).first->second;
   }
@@ -77,6 +85,7 @@ class WebService final : public Service {
       if (is_guess && reply.IsSuccess() && reply.Header("content-type").starts_with("text/html")) {
         return std::nullopt;
       }
+      if (reply.url.ends_with('/') && query_.empty()) return std::nullopt;  // Sent on to a folder.
       if (auto object = StatusIn(reply)) return object;
       const bool is_refusal = reply.status / 100 == 4 && reply.status != 408 && reply.status != 429;
       if (reply.status != 404 && !(is_guess && is_refusal)) reply.Fail();

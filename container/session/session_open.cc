@@ -58,6 +58,16 @@ std::string WhyNotWritable(const Layout& layout) {
   return {};
 }
 
+// On a server it may be there and yet out of sight, as behind a signed URL.
+bool LacksHiddenFolder(const Loaded& loaded) {
+  const Layout& layout = loaded.snapshot->layout();
+  const Manifest& manifest = loaded.snapshot->manifest();
+  return layout.storage->IsRemote() && !manifest.model.Find(kCreatorMetadataName).empty() &&
+         !layout.storage->Stat(layout.Hidden(kManifestName)) && !loaded.journal &&
+         std::any_of(manifest.parts.begin(), manifest.parts.end(),
+                     [](const PartInfo& part) { return part.length > part.header.size; });
+}
+
 }  // namespace
 
 Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
@@ -121,6 +131,11 @@ void Session::Adopt(Loaded loaded) {
   tree_ = std::make_unique<Tree>(loaded.snapshot);
   LogSome(loaded.strays, "skipped ");
   if (purpose_ == Purpose::kUse) LogSome(DescribeGaps(*loaded.snapshot));
+  if (LacksHiddenFolder(loaded)) {
+    Log(layout_.path +
+        ": its hidden folder is not found, so there are no links, empty folders, modes, times or "
+        "checksums");
+  }
   for (const std::string& fault : loaded.faults) AddFault(fault);
   // The parts win, so this does not stop a writer. But nobody should miss it.
   if (purpose_ == Purpose::kUse) LogSome(loaded.losses);

@@ -44,6 +44,11 @@ std::string WithoutSecrets(std::string_view location) {
   return url.scheme + "://" + url.authority + url.path;
 }
 
+std::string HowToRepair(std::string_view location) {
+  return IsUrl(location) ? "download it, and run 'seqfs check --repair' on the copy"
+                         : fmt::format("run 'seqfs check --repair {}'", location);
+}
+
 void RequireLocal(std::string_view location) {
   if (!IsUrl(location)) return;
   Fail(EROFS, "{}: a URL is read-only; write to a local path, and upload the result",

@@ -17,12 +17,15 @@ struct UrlParts {
   std::string user_info;
   std::string authority;
   std::string path;  // Empty, or starts with a slash.
-  std::string
-      query;  // Without the question mark. In an S3 key, that is a character like any other.
+  // Without the question mark. In an S3 key, that is a character like any other.
+  std::string query;
 };
 
 // Safe to show: without a URL's user, password and query.
 std::string WithoutSecrets(std::string_view location);
+
+// Advice for a damaged container.
+std::string HowToRepair(std::string_view location);
 
 // Throws Error(EROFS) for a URL.
 void RequireLocal(std::string_view location);

@@ -88,7 +88,7 @@ std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location) {
       Fail(EINVAL, "{}: its parts have different key or value classes; convert each alone", path);
     }
   }
-  if (is_damaged) FailDamaged("{0}: it is damaged; run 'seqfs check --repair {0}' first", path);
+  if (is_damaged) FailDamaged("{}: it is damaged; first {}", path, HowToRepair(path));
   return snapshot;
 }
 

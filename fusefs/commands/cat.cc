@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "container/base/fail.h"
+#include "container/walk.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/failures.h"
 #include "fusefs/terminal/output.h"
@@ -28,7 +29,7 @@ HeldNode ResolveInside(Container& container, const std::string& path) {
     }
     const bool is_directory = trail.back().attributes().IsDirectory();
     const auto found = is_directory ? container.Lookup(trail.back().id(), name) : std::nullopt;
-    if (!found) Fail(ENOENT, "{}: not in the container; 'seqfs ls -R' shows what is", path);
+    if (!found) FailNotInContainer(path);
     trail.emplace_back(container, *found);
     if (!found->attributes.IsSymlink()) continue;
     const std::string target = container.ReadLink(found->id);

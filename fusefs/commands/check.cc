@@ -18,7 +18,7 @@ ExitCode CheckCommand::Run() const {
   if (result.faults > 0) {
     Log(fmt::format(
         "{}: {} {} found{}", name, result.faults, result.faults == 1 ? "fault" : "faults",
-        repair ? " that cannot be repaired" : "; 'seqfs check --repair' saves what it can"));
+        repair ? " that cannot be repaired" : "; to save what can be saved, " + HowToRepair(name)));
     return ExitCode::kDamaged;
   }
   if (result.has_uncommitted_changes) {

@@ -6,10 +6,12 @@
 #include <cstdio>
 #include <new>
 
+#include "container/base/abandonment.h"
 #include "container/base/bytes.h"
 #include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "container/naming/names.h"
+#include "fusefs/mount/caller.h"
 
 namespace seqfs {
 namespace {
@@ -41,6 +43,8 @@ int LogAndPickErrno() {
 template <auto Method, class... Arguments>
 void Serve(fuse_req_t request, Arguments... arguments) {
   try {
+    const AbandonmentCheck check(
+        [caller = fuse_req_ctx(request)->pid] { return IsBeingKilled(caller); });
     (static_cast<Filesystem*>(fuse_req_userdata(request))->*Method)(request, arguments...);
   } catch (...) {
     fuse_reply_err(request, LogAndPickErrno());

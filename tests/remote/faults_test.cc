@@ -1,6 +1,7 @@
 // What has to hold for every kind of remote storage.
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <future>
@@ -224,6 +225,29 @@ TEST_CASE("a request that is held does not stall other threads") {
   CheckReadersAreIndependent(site, gate,
                              [&](const std::string& name) { return ReadFile(mount / name); });
   mount.Unmount();
+}
+
+TEST_CASE("a reader that waits for the server can be killed, and others go on") {
+  if (!CanMount()) return;
+  // The first lookup waits for a download, and the first read of a part for a listing.
+  for (const bool waits_for_listing : {false, true}) {
+    Gate gate;
+    Site site(Service::kS3);
+    site.Set("SEQFS_TIMEOUT", "600");
+    Mount mount(site.Publish("c", DistantFiles()));
+    if (waits_for_listing) REQUIRE(std::filesystem::exists(mount / "c/file"));
+    site.server().SetFault([&](const MockRequest&, MockReply&) { gate.Hold(); });
+    // Without the page cache, the kernel cannot leave the request behind.
+    Process reader({"dd", "iflag=direct", "if=" + mount / "c/file"});
+    REQUIRE(gate.AwaitArrival());
+    reader.Signal(SIGTERM);
+    CHECK(reader.Wait().status == 128 + SIGTERM);
+    CHECK(gate.IsHolding());
+    site.server().Heal();
+    gate.Open();
+    CHECK(ReadFile(mount / "c/file") == DistantFiles().at("c/file"));
+    CHECK_SAYS(mount.Unmount(), "given up");
+  }
 }
 
 TEST_CASE("threads that share a flaky server and a small cache all get the right bytes") {

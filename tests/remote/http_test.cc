@@ -14,7 +14,8 @@ TEST_CASE("http: a file is read with its hidden folder, and without") {
   const std::string url = site.Url("a%20b.seq");
   CHECK(Seqfs({"ls", "-lR", url}).out == Seqfs({"ls", "-lR", site.Path("a b.seq")}).out);
   CHECK(Seqfs({"cat", url, "link"}).out == FewFiles().at("deep/b"));
-  REQUIRE_SUCCESS(Seqfs({"check", url}));
+  CHECK(Seqfs({"check", url}).err == "");
+  CHECK_SAYS(Seqfs({"check", url + "?signed"}).err, "its hidden folder is not found");
 
   REQUIRE(std::filesystem::remove_all(site.Path(".a b.seq.seqfs")) > 0);
   CHECK_SAME(Extracted(url), FewFiles());
@@ -25,11 +26,23 @@ TEST_CASE("http: a file is read with its hidden folder, and without") {
   CHECK_SAME(Extracted(url), FewFiles());
 }
 
-TEST_CASE("http: a MapFile is named by its data") {
+TEST_CASE("http: a MapFile is named by its folder or its data") {
   Site site(Service::kHttp);
   site.Publish("c.map", FewFiles());
-  CHECK_SAME(Extracted(site.Url("c.map/data")), FewFiles());
-  CHECK_SAYS(Seqfs({"info", site.Url("c.map/data")}).out, "MapFile");
+  const auto check_all = [&] {
+    for (const std::string name : {"c.map/data", "c.map", "c.map/"}) {
+      CHECK_SAME(Extracted(site.Url(name)), FewFiles());
+      CHECK_SAYS(Seqfs({"info", site.Url(name)}).out, "MapFile");
+    }
+  };
+  check_all();
+  site.server().SetFault([](const MockRequest& request, MockReply& reply) {
+    if (request.path == "/store/c.map") reply = RedirectTo("/store/c.map/");
+    if (request.path == "/store/c.map/") reply = {200, "<html>Index of c.map</html>"};
+  });
+  check_all();
+  site.Publish("parts", FewFiles());
+  CHECK_SAYS(FailureOf({"ls", site.Url("parts")}), "cannot list a folder");
 }
 
 TEST_CASE("http: a signed URL is sent as it is, and nothing else is asked for") {
@@ -123,7 +136,40 @@ TEST_CASE("a URL that cannot be used says why") {
     INFO(url);
     CHECK_SAYS(FailureOf({"ls", url}), "URL");
   }
+  CHECK_SAYS(FailureOf({"ls", "http://" + address + "/webhdfs/v1/user/c?op=OPEN"}),
+             "webhdfs://" + address + "/user/c");
+  CHECK_SAYS(FailureOf({"ls", "https://" + address + "/c"}), "without TLS");
   CHECK(site.RequestCount() == 0);
+}
+
+TEST_CASE("advice fits a URL") {
+  Site site(Service::kS3);
+  const std::string url = site.Publish("c.seq", FewFiles());
+  CHECK_SAYS(FailureOf({"ls", site.Url("out/part-*")}), "name the folder");
+  CHECK_SAYS(Seqfs({"info", url}).out, "s3a://store/c.seq");
+  for (const std::string command : {"ls", "cat"}) {
+    CHECK_FALSE(Contains(FailureOf({command, url, "webhdfs://host/c?delegation=hush"}), "hush"));
+  }
+  std::filesystem::resize_file(site.Path("c.seq"),
+                               std::filesystem::file_size(site.Path("c.seq")) - 3);
+  CHECK_SAYS(Seqfs({"check", url}).err, "download it");
+  CHECK_SAYS(Seqfs({"convert", url, site / "copy"}).err, "download it");
+  site.Set("AWS_ACCESS_KEY_ID", std::nullopt);
+  site.Set("AWS_SECRET_ACCESS_KEY", std::nullopt);
+  site.Set("AWS_PROFILE", "typo");
+  CHECK_SAYS(FailureOf({"ls", url}), "no profile 'typo'");
+}
+
+TEST_CASE("a range that comes with the status of a whole file is still a range") {
+  for (const Service service : {Service::kHttp, Service::kS3}) {
+    Site site(service);
+    const std::string url = site.Publish("c.seq", DistantFiles());
+    site.server().SetFault([](const MockRequest&, MockReply& reply) {
+      if (reply.status == 206) reply.status = 200;
+    });
+    CHECK_SAME(Extracted(url), DistantFiles());
+    REQUIRE_SUCCESS(Seqfs({"check", url}));
+  }
 }
 
 TEST_CASE("every way to write to a URL says that it is read-only") {
