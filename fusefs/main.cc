@@ -1,8 +1,11 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <cstring>
 #include <exception>
 #include <span>
 
+#include "container/base/bytes.h"
 #include "container/storage/location.h"
 #include "fusefs/command_line.h"
 #include "fusefs/terminal/messages.h"
@@ -10,6 +13,10 @@
 int main(int argc, char** argv) {
   seqfs::ReportToStderr();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+  // By default a freed buffer of 128 KiB goes back to the kernel, and faulting it in again for the
+  // next file takes as long as all the rest of reading that.
+  mallopt(M_MMAP_THRESHOLD, 6 * seqfs::kMiB);
+  mallopt(M_TRIM_THRESHOLD, 12 * seqfs::kMiB);
   try {
     std::vector<std::string> words(argv + 1, argv + argc);
     // Every user can read a process's arguments.

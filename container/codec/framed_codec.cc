@@ -3,27 +3,38 @@
 #include <algorithm>
 
 #include "container/base/fail.h"
+#include "container/base/pipeline.h"
 
 namespace seqfs {
 namespace {
 
-// Frames simply follow one another, so each piece is encoded on its own.
+// Frames simply follow one another, so the pieces are encoded on all cores.
 class FramedEncoder final : public Encoder {
  public:
   explicit FramedEncoder(const FramedCodec& codec) : codec_(codec) {}
 
   void Write(std::string_view plain, std::string& out) override {
     if (plain.empty()) return;
-    codec_.Encode(plain, out);
+    out_ = &out;
+    pipeline_.Submit([this, piece = std::string(plain)] {
+      std::string stored;
+      stored.reserve(piece.size());
+      codec_.Encode(piece, stored);
+      return stored;
+    });
     is_empty_ = false;
   }
   void Finish(std::string& out) override {
+    out_ = &out;
+    pipeline_.Drain();
     if (is_empty_) codec_.Encode({}, out);
   }
 
  private:
   const FramedCodec& codec_;
   bool is_empty_ = true;
+  std::string* out_ = nullptr;  // Of the call under way.
+  Pipeline<std::string> pipeline_{[this](const std::string& stored) { out_->append(stored); }};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <clocale>
 #include <memory>
 
+#include "container/base/fail.h"
 #include "container/walk.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/transfer/content.h"

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "container/base/fail.h"
 #include "container/base/hash.h"
 #include "container/base/path.h"
 #include "fusefs/terminal/interruption.h"

@@ -28,6 +28,7 @@ struct Mounter {
 const std::vector<Mounter> kReaders{
     {"seqfs", "seqfs", "seqfs pack read source", "seqfs mount -f read mnt"},
     {"seqfs-ro", "seqfs", "[ -e read ] || seqfs pack read source", "seqfs mount -f -o ro read mnt"},
+    {"seqfs-lz4", "seqfs", "seqfs pack lz4 source --codec lz4", "seqfs mount -f lz4 mnt"},
     {"squashfuse_ll", "squashfuse_ll", "mksquashfs source read.sqsh -comp lz4 -quiet -no-progress",
      "squashfuse_ll -f read.sqsh mnt"},
     {"fuse-zip", "fuse-zip", "cd source; zip -qr0 ../read.zip .", "fuse-zip -f -r read.zip mnt"},
