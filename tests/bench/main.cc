@@ -26,6 +26,8 @@ int main(int argc, char** argv) try {
   app.add_flag("--cold", settings.cold, "Empty the page cache before each run");
   CLI11_PARSE(app, argc, argv);
 
+  doctest::Context assertions;  // Of the test support. One that fails ends the run.
+  assertions.setAsDefaultForAssertsOutOfTestCases();
   if (settings.one_core) {
     cpu_set_t cores;
     CPU_ZERO(&cores);
