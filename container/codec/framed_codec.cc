@@ -55,7 +55,9 @@ void FramedCodec::Encode(std::string_view plain, std::string& out) const {
   }
 }
 
-std::optional<FramedCodec::Chunk> FramedCodec::NextChunk(Input& in, uint64_t& owed) const {
+std::optional<FramedCodec::Chunk> FramedCodec::NextChunk(Input& in, uint64_t& owed,
+                                                         std::string& decoded) const {
+  decoded.clear();
   if (owed == 0) {
     if (in.AtEnd()) return std::nullopt;
     owed = in.U32();
@@ -65,7 +67,7 @@ std::optional<FramedCodec::Chunk> FramedCodec::NextChunk(Input& in, uint64_t& ow
   in.Require(stored_size);
   if (stored_size > kMaxChunkSize) FailDamaged("a compressed chunk of {} bytes", stored_size);
   const size_t most = std::min<uint64_t>(owed, kMaxChunkSize);
-  const Chunk chunk{{in.position(), stored_size}, PlainSize(in, stored_size, most)};
+  const Chunk chunk{{in.position(), stored_size}, PlainSize(in, stored_size, most, decoded)};
   if (chunk.plain_size > most) FailDamaged("a compressed chunk does not fit its frame");
   owed -= chunk.plain_size;
   in.Skip(stored_size);
@@ -75,10 +77,12 @@ std::optional<FramedCodec::Chunk> FramedCodec::NextChunk(Input& in, uint64_t& ow
 void FramedCodec::Stream(Input& stored, size_t /*first_piece*/, PlainSink sink) const {
   std::string plain;
   uint64_t owed = 0;
-  while (const auto chunk = NextChunk(stored, owed)) {
-    plain.resize(chunk->plain_size);
-    stored.Seek(chunk->stored.offset);
-    DecodeChunk(stored.Take(chunk->stored.size), plain);
+  while (const auto chunk = NextChunk(stored, owed, plain)) {
+    if (plain.empty()) {
+      plain.resize(chunk->plain_size);
+      stored.Seek(chunk->stored.offset);
+      DecodeChunk(stored.Take(chunk->stored.size), plain);
+    }
     if (!sink(plain)) return;
   }
 }
@@ -89,9 +93,12 @@ void FramedCodec::Decode(std::string_view stored, size_t expected, size_t limit,
   out.reserve(expected);
   Input in(stored);
   uint64_t owed = 0;
-  while (const auto chunk = NextChunk(in, owed)) {
+  std::string decoded;
+  while (const auto chunk = NextChunk(in, owed, decoded)) {
     const size_t done = out.size();
     if (chunk->plain_size > limit - done) FailDamaged("more than the expected {} bytes", limit);
+    out.append(decoded);
+    if (!decoded.empty()) continue;
     out.resize(done + chunk->plain_size);
     DecodeChunk(stored.substr(chunk->stored.offset, chunk->stored.size),
                 std::span(out).subspan(done));

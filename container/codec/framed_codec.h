@@ -21,8 +21,9 @@ class FramedCodec : public Codec {
   };
 
   // Moves `in` past the next chunk; empty at the end. `owed` starts at 0, and carries the bytes
-  // that the current frame has yet to deliver.
-  std::optional<Chunk> NextChunk(Input& in, uint64_t& owed) const;
+  // that the current frame has yet to deliver. If only decoding tells the chunk's size, `decoded`
+  // gets its bytes; else it is left empty.
+  std::optional<Chunk> NextChunk(Input& in, uint64_t& owed, std::string& decoded) const;
   // `out` has the chunk's plain size.
   virtual void DecodeChunk(std::string_view stored, std::span<char> out) const = 0;
 
@@ -33,7 +34,8 @@ class FramedCodec : public Codec {
 
  protected:
   // `in` stands at a chunk of `stored_size` bytes, and is not moved. At most `most` is valid.
-  virtual size_t PlainSize(Input& in, size_t stored_size, size_t most) const = 0;
+  virtual size_t PlainSize(Input& in, size_t stored_size, size_t most,
+                           std::string& decoded) const = 0;
   // `out` has room for twice the input and 64 bytes. Returns the bytes used.
   [[nodiscard]] virtual size_t EncodeChunk(std::string_view plain, std::span<char> out) const = 0;
 };

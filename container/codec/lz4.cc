@@ -17,10 +17,12 @@ size_t Decompress(std::string_view stored, std::span<char> out) {
 
 class Lz4 final : public FramedCodec {
   // An LZ4 block does not state its size; only decoding tells.
-  size_t PlainSize(Input& in, size_t stored_size, size_t most) const override {
+  size_t PlainSize(Input& in, size_t stored_size, size_t most,
+                   std::string& decoded) const override {
     constexpr size_t kBestRatio = 255;
-    std::string scratch(std::min(most, stored_size * kBestRatio), '\0');
-    return Decompress(in.Peek(stored_size).substr(0, stored_size), scratch);
+    decoded.resize(std::min(most, stored_size * kBestRatio));
+    decoded.resize(Decompress(in.Peek(stored_size).substr(0, stored_size), decoded));
+    return decoded.size();
   }
 
   void DecodeChunk(std::string_view stored, std::span<char> out) const override {

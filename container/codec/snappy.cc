@@ -9,7 +9,8 @@ namespace seqfs {
 namespace {
 
 class Snappy final : public FramedCodec {
-  size_t PlainSize(Input& in, size_t stored_size, size_t /*most*/) const override {
+  size_t PlainSize(Input& in, size_t stored_size, size_t /*most*/,
+                   std::string& /*decoded*/) const override {
     constexpr size_t kLongestPreamble = 5;
     constexpr size_t kBestRatio = 22;  // A three-byte copy yields at most 64 bytes.
     const std::string_view start = in.Peek(kLongestPreamble).substr(0, stored_size);

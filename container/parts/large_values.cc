@@ -24,8 +24,10 @@ std::optional<LargeValues::Chunk> LargeValues::ChunkAt(const FramedCodec& codec,
   while (next_plain_ <= offset) {
     Input in(part, {next_stored_, stored_.end() - next_stored_}, kChunkHeadSize);
     uint64_t owed = owed_;
-    const auto chunk = codec.NextChunk(in, owed);
+    const auto decoded = std::make_shared<std::string>();
+    const auto chunk = codec.NextChunk(in, owed, *decoded);
     if (!chunk) return std::nullopt;
+    if (!decoded->empty()) recent_chunks_.Insert({next_plain_, 0, 0}, decoded, decoded->capacity());
     if (chunk->plain_size > 0) chunks_.push_back({next_plain_, *chunk});
     next_plain_ += chunk->plain_size;
     next_stored_ = in.position();
@@ -49,17 +51,17 @@ size_t LargeValues::ReadChunks(const FramedCodec& codec, const File& part, uint6
     if (!chunk) break;
     const size_t skip = offset + done - chunk->plain_offset;
     const size_t size = chunk->place.plain_size;
-    if (skip == 0 && size <= out.size() - done) {
+    const Cache::Key key{chunk->plain_offset, 0, 0};
+    auto plain = recent_chunks_.Find<std::string>(key);
+    if (!plain && skip == 0 && size <= out.size() - done) {
       decode(*chunk, out.subspan(done, size));
       done += size;
       continue;
     }
-    const Cache::Key key{chunk->plain_offset, 0, 0};
-    auto plain = partly_read_chunks_.Find<std::string>(key);
     if (!plain) {
       plain = std::make_shared<std::string>(size, '\0');
       decode(*chunk, *plain);
-      partly_read_chunks_.Insert(key, plain, size);
+      recent_chunks_.Insert(key, plain, size);
     }
     done += plain->copy(&out[done], out.size() - done, skip);
   }

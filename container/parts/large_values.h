@@ -35,7 +35,7 @@ class LargeValues {
   const Codec* codec_;
   const Span stored_;
   const uint64_t limit_;
-  Cache partly_read_chunks_{kMiB};
+  Cache recent_chunks_{3 * kMiB};  // Decoded to learn their size, or read only in part.
 
   std::mutex mutex_;  // Guards all below.
   std::vector<Chunk> chunks_;
