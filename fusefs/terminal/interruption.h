@@ -9,6 +9,10 @@ void UnwindOnSignals();
 // Throws Error(EINTR) if one of them has come.
 void FailIfInterrupted();
 
+// Waits until `file` can be read. Returns false, with errno EINTR, if one of them has come. A plain
+// read would miss a signal that comes just before it, or to another thread.
+bool AwaitInput(int file);
+
 // Ends the program by the signal that has come, if any, so that a calling script stops too.
 void DieIfInterrupted();
 

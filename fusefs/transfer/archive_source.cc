@@ -56,7 +56,8 @@ class ArchiveSource {
   static la_ssize_t ReadInput(archive* reader, void* context, const void** bytes) {
     auto& self = *static_cast<ArchiveSource*>(context);
     *bytes = self.input_.data();
-    const ssize_t count = read(self.file_, self.input_.data(), self.input_.size());
+    const ssize_t count =
+        AwaitInput(self.file_) ? read(self.file_, self.input_.data(), self.input_.size()) : -1;
     if (count < 0) archive_set_error(reader, errno, "%s", std::strerror(errno));
     return count;
   }
