@@ -182,7 +182,7 @@ TEST_SUITE("cluster" * doctest::skip()) {
 
     const Scratch scratch;
     Store(scratch / "one.seq", GuardedFiles());
-    s3.Put(scratch / "one.seq", "one.seq");
+    for (const char* name : {"one.seq", ".one.seq.seqfs"}) s3.Put(scratch / name, name);
     const Client browser(Variables{{"SSL_CERT_FILE", s3.authority()}});
     CheckAdmitted(fmt::format("http://127.0.0.1:{}/{}/one.seq", s3.port(), S3::kBucket));
     CheckAdmitted(fmt::format("https://127.0.0.1:{}/{}/one.seq", s3.tls_port(), S3::kBucket));
