@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "container/base/error.h"
 #include "container/base/path.h"
 #include "container/commit/intent.h"
 
@@ -30,6 +31,20 @@ class JoinedFile final : public File {
   std::shared_ptr<File> tail_;
 };
 
+// What `use` makes of a step's source. Empty if the step is done, which its writer may be doing
+// now.
+auto UseIfStaged(Storage& disk, const std::optional<Intent::Step>& step, auto use)
+    -> std::optional<decltype(use())> {
+  if (!step || !disk.Stat(step->from)) return std::nullopt;
+  try {
+    auto result = use();
+    if (disk.Stat(step->from)) return result;
+  } catch (const Error&) {
+    if (disk.Stat(step->from)) throw;
+  }
+  return std::nullopt;
+}
+
 class Preview final : public Storage {
  public:
   Preview(const Layout& layout, const Intent& intent) : disk_(layout.storage) {
@@ -57,10 +72,8 @@ class Preview final : public Storage {
   std::vector<DirectoryEntry> List(const std::string& directory) override {
     const auto step = StepFor(directory);
     std::map<std::string, bool> names;
-    for (const auto& entry :
-         disk_->List(step && disk_->Stat(step->from) ? step->from : directory)) {
-      names[entry.name];
-    }
+    const auto staged = UseIfStaged(*disk_, step, [&] { return disk_->List(step->from); });
+    for (const auto& entry : staged ? *staged : disk_->List(directory)) names[entry.name];
     for (auto next = last_steps_.upper_bound(directory + '/');
          next != last_steps_.end() && next->first.starts_with(directory + '/'); ++next) {
       if (DirectoryOf(next->first) == directory) names[std::string(NameOf(next->first))];
@@ -76,9 +89,10 @@ class Preview final : public Storage {
 
   std::shared_ptr<File> Open(const std::string& path) override {
     const auto step = StepFor(path);
-    if (!step || !disk_->Stat(step->from)) return disk_->Open(path);
-    if (step->kind != StepKind::kAppend) return disk_->Open(step->from);
-    return std::make_shared<JoinedFile>(disk_->Open(path), step->offset, disk_->Open(step->from));
+    const auto staged = UseIfStaged(*disk_, step, [&] { return disk_->Open(step->from); });
+    if (!staged) return disk_->Open(path);
+    if (step->kind != StepKind::kAppend) return *staged;
+    return std::make_shared<JoinedFile>(disk_->Open(path), step->offset, *staged);
   }
 
  private:
