@@ -154,8 +154,8 @@ TEST_CASE("advice fits a URL") {
                                std::filesystem::file_size(site.Path("c.seq")) - 3);
   CHECK_SAYS(Seqfs({"check", url}).err, "download it");
   CHECK_SAYS(Seqfs({"convert", url, site / "copy"}).err, "download it");
-  site.Set("AWS_ACCESS_KEY_ID", std::nullopt);
-  site.Set("AWS_SECRET_ACCESS_KEY", std::nullopt);
+  site.Set("AWS_ACCESS_KEY_ID", "");
+  site.Set("AWS_SECRET_ACCESS_KEY", "");
   site.Set("AWS_PROFILE", "typo");
   CHECK_SAYS(FailureOf({"ls", url}), "no profile 'typo'");
 }

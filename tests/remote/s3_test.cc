@@ -7,7 +7,7 @@ namespace {
 
 void UnsetKeys(Site& site) {
   for (const char* name : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"})
-    site.Set(name, std::nullopt);
+    site.Set(name, "");
 }
 
 // Reads the container, and checks how each request was signed.
@@ -138,7 +138,7 @@ TEST_CASE("s3: requests are anonymous on request, and when there are no keys") {
   const std::string url = site.Publish("c", FewFiles());
   site.Set("AWS_NO_SIGN_REQUEST", "yes");
   CHECK_SAME(Extracted(url), FewFiles());
-  site.Set("AWS_NO_SIGN_REQUEST", std::nullopt);
+  site.Set("AWS_NO_SIGN_REQUEST", "");
   UnsetKeys(site);
   CHECK_SAME(Extracted(url), FewFiles());
   CHECK_FALSE(Contains(site.Transcript(), "authorization"));

@@ -1,32 +1,8 @@
 #include "tests/remote/site.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 
 namespace seqfs::test {
-namespace {
-
-void Assign(const std::string& name, const std::optional<std::string>& value) {
-  if (value) {
-    setenv(name.c_str(), value->c_str(), 1);
-  } else {
-    unsetenv(name.c_str());
-  }
-}
-
-}  // namespace
-
-Variables::~Variables() {
-  for (const auto& [name, value] : before_) Assign(name, value);
-}
-
-void Variables::Set(const std::string& name, const std::optional<std::string>& value) {
-  const char* old = getenv(name.c_str());
-  before_.try_emplace(name, old ? std::optional<std::string>(old) : std::nullopt);
-  Assign(name, value);
-}
 
 Site::Site(Service service, const Habits& habits, const Certificate* certificate) {
   std::filesystem::create_directories(Path(""));
@@ -50,13 +26,6 @@ Site::Site(Service service, const Habits& habits, const Certificate* certificate
 }
 
 void Site::Isolate() {
-  std::vector<std::string> inherited;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (text.starts_with("AWS_") || text.starts_with("HADOOP_") || text.starts_with("SSL_CERT_"))
-      inherited.emplace_back(text.substr(0, text.find('=')));
-  }
-  for (const std::string& name : inherited) Set(name, std::nullopt);
   Set("no_proxy", "*");
   Set("XDG_CACHE_HOME", scratch_ / "cache");
   Set("AWS_SHARED_CREDENTIALS_FILE", scratch_ / "credentials");
@@ -119,7 +88,6 @@ Files Extracted(const std::string& url) {
 
 std::string FailureOf(const std::vector<std::string>& arguments) {
   const Outcome outcome = Seqfs(arguments);
-  // No assertion: CHECK_SAYS calls this again while it reports, and doctest would deadlock.
   if (outcome.status != 1 || !outcome.out.empty()) {
     throw Error(EINVAL,
                 "status " + std::to_string(outcome.status) + ": " + outcome.out + outcome.err);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "tests/remote/mock_services.h"
+#include "tests/support/cluster.h"
 #include "tests/support/library.h"
 #include "tests/support/mount.h"
 
@@ -15,21 +16,6 @@ enum class Service { kHttp, kS3, kWebHdfs };
 constexpr std::array kServices{Service::kHttp, Service::kS3, Service::kWebHdfs};
 
 constexpr size_t kMostAttempts = 6;
-
-// Changes to the environment, which are undone at the end.
-class Variables {
- public:
-  Variables() = default;
-  Variables(const Variables&) = delete;
-  Variables& operator=(const Variables&) = delete;
-  ~Variables();
-
-  // Without a value, removes the variable.
-  void Set(const std::string& name, const std::optional<std::string>& value);
-
- private:
-  std::map<std::string, std::optional<std::string>> before_;
-};
 
 class Site {
  public:
@@ -50,9 +36,8 @@ class Site {
   std::string operator/(const std::string& name) const { return scratch_ / name; }
   [[nodiscard]] const std::string& root() const { return root_; }
 
-  void Set(const std::string& name, const std::optional<std::string>& value) {
-    variables_.Set(name, value);
-  }
+  // An empty value unsets.
+  void Set(const std::string& name, const std::string& value) { client_.Set(name, value); }
 
   // The one that the URL names, and the one that sends the bytes of files.
   MockServer& server() { return *server_; }
@@ -67,7 +52,7 @@ class Site {
   void Isolate();
 
   Scratch scratch_;
-  Variables variables_;
+  cluster::Client client_{cluster::Variables{}};
   std::string root_ = scratch_ / "served";
   std::optional<MockServer> data_node_;
   std::optional<MockServer> server_;

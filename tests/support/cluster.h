@@ -32,9 +32,9 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
- private:
   void Set(const std::string& name, const std::string& value);
 
+ private:
   Variables before_;
 };
 
