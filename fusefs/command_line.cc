@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>

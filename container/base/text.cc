@@ -1,6 +1,6 @@
 #include "container/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "container/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "container/base/observer.h"
 #include "container/base/text.h"

@@ -1,6 +1,6 @@
 #include "container/info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

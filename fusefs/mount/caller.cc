@@ -1,6 +1,6 @@
 #include "fusefs/mount/caller.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <fstream>

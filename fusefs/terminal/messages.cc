@@ -1,6 +1,6 @@
 #include "fusefs/terminal/messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <syslog.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #define DOCTEST_CONFIG_IMPLEMENT  // The test support refers to it.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <CLI/CLI.hpp>

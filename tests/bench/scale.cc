@@ -1,6 +1,6 @@
 // How time and memory grow with the number of files.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "container/base/fail.h"
 #include "container/base/hash.h"

@@ -1,6 +1,6 @@
 // Each kind of authentication, against a server that enforces it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/cluster/servers.h"
 #include "tests/support/library.h"

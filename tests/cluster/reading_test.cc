@@ -1,6 +1,6 @@
 // What holds for a container on any real server.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

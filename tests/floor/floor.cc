@@ -4,7 +4,7 @@
 //
 // Usage: seqfs_floor MOUNTPOINT [FOLDER TO LOAD]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fuse_lowlevel.h>
 #include <sys/stat.h>
 
