@@ -1,8 +1,9 @@
 #include "container/container.h"
 
+#include "container/commit/plan.h"
+#include "container/commit/writer_lock.h"
 #include "container/naming/names.h"
 #include "container/session/session.h"
-#include "container/session/writer_lock.h"
 #include "container/storage/location.h"
 
 namespace seqfs {
@@ -19,8 +20,19 @@ std::string Container::WhyReadOnly() const { return session_->WhyReadOnly(); }
 
 bool Container::MayLackFiles() const { return session_->MayLackFiles(); }
 
+bool Container::MayBeMixture() const { return session_->findings().is_mixture; }
+
+bool Container::NeedsCommit() const {
+  const Findings found = session_->findings();
+  return session_->HasUncommitted() || found.is_mixture || !found.hazards.empty() ||
+         !found.leftovers.empty();
+}
+
+std::string Container::Locate() { return session_->Locate(); }
+
 Usage Container::GetUsage() const {
-  Usage usage{session_->JournalSize(), session_->layout().storage->SpaceAt(path()).available};
+  Usage usage{session_->JournalSize(),
+              session_->layout().storage->SpaceAt(session_->layout().Root()).available};
   const auto snapshot = session_->snapshot();
   for (const PartInfo& part : snapshot->manifest().parts) {
     usage.stored_size += part.length;
@@ -109,6 +121,8 @@ void Container::Sync() { session_->Sync(); }
 bool Container::WantsFold() const { return session_->WantsFold(); }
 void Container::Fold() { session_->Fold(); }
 void Container::Commit() { session_->Commit(); }
+void Container::Compact() { session_->Compact(); }
+void Container::AnnounceCommit() noexcept { session_->AnnounceCommit(); }
 void Container::Discard() { session_->Discard(); }
 void Container::MarkFinishing() { session_->MarkFinishing(); }
 
@@ -132,8 +146,26 @@ bool HasUncommittedChanges(const std::string& path) {
   if (IsUrl(path)) return Session(path, {}).HasUncommitted();
   const Layout layout = Layout::Discover(LocalStorage(), path);
   AwaitWriter(layout);
-  return layout.storage->Stat(layout.Hidden(kJournalName)) ||
-         layout.storage->Stat(layout.IntentPath());
+  const auto intent = FindIntent(layout);
+  if (intent && intent->standing != FoundIntent::Standing::kLeftover) return true;
+  if (!layout.storage->Stat(layout.Hidden(kJournalName))) return false;
+  Findings findings;
+  ReadHiddenFiles(layout, findings);
+  return findings.leftovers.empty() || findings.has_journal_of_other_line;
+}
+
+std::string WritingMountOf(const std::string& path) {
+  const auto storage = LocalStorage();
+  // A SequenceFile that was moved has left its hidden folder behind.
+  return NoteOfWriter(storage->Stat(path)
+                          ? Layout::Discover(storage, path)
+                          : Layout{storage, storage->Resolve(path), Shape::kSequenceFile});
+}
+
+size_t CountPartsWorthCompacting(const std::string& path) {
+  const Layout layout = Layout::Discover(LocalStorage(), path);
+  const auto manifest = ManifestIfSound(*layout.storage, layout.Hidden(kManifestName));
+  return manifest ? CountPartsWorthCompacting(*manifest) : 0;
 }
 
 }  // namespace seqfs

@@ -42,7 +42,15 @@ class Container {
   [[nodiscard]] std::string WhyReadOnly() const;
   // Whether opening it has logged damage or torn bytes, so that files may be missing.
   [[nodiscard]] bool MayLackFiles() const;
+  // Whether it is made up of copies of several states, so that even a file that reads may be stale.
+  [[nodiscard]] bool MayBeMixture() const;
+  // Whether Hadoop sees something else than the files that are shown, or copies have left
+  // leftovers.
+  [[nodiscard]] bool NeedsCommit() const;
   [[nodiscard]] Usage GetUsage() const;
+  // Where it is now: a writer follows its container when that is moved. Throws Error(ESTALE) if it
+  // was removed, replaced or restored instead, as Sync and Commit then do.
+  std::string Locate();
 
   std::optional<Node> Lookup(NodeId directory, std::string_view name);
   void Release(NodeId id, uint64_t count = 1);
@@ -76,12 +84,18 @@ class Container {
   // Moves the journal's changes into hidden parts, which bounds memory and the time that Commit
   // takes. Changes wait meanwhile; reading goes on.
   void Fold();
-  // If it fails, nothing is lost.
+  // If it fails, nothing is lost. In a folder, adding files leaves every visible part as it is.
   void Commit();
+  // Commits, and merges a folder's small parts. A job that has already listed them then fails.
+  void Compact();
   // Drops what is not committed. The Container is of no more use afterwards.
   void Discard();
   // Says that only a last Commit or Discard is to come, so that other writers wait for it.
   void MarkFinishing();
+  // Says that a Commit is about to follow which nobody waits for. Until then a job or a copy must
+  // not take the last commit for the newest state, and is stopped as far as that is possible.
+  // Quick.
+  void AnnounceCommit() noexcept;
 
   // For the layers of this project that need more than files.
   [[nodiscard]] Session& session() const { return *session_; }
@@ -117,5 +131,13 @@ std::optional<HeldNode> FindPath(Container& container, std::string_view path);
 
 // Whether a container has changes that Hadoop does not see yet. Waits for a mount that is ending.
 bool HasUncommittedChanges(const std::string& path);
+
+// The mount that is writing to the container, or whose daemon died doing so. Empty if there is
+// none.
+std::string WritingMountOf(const std::string& path);
+
+// The number of small parts that Container::Compact would merge, if they are enough to be worth
+// it; else 0. It reads only the manifest.
+size_t CountPartsWorthCompacting(const std::string& path);
 
 }  // namespace seqfs

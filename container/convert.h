@@ -9,6 +9,7 @@ namespace seqfs {
 // Copies a container to a new one, whose shape follows from its name, and which appears whole or
 // not at all. Keys, values, names and attributes stay as they are, and so do the settings that
 // `options` leaves open. Records are sorted by key if the order of the key class is known.
+// Subfolders stay subfolders, each a container of its own.
 //
 // Refuses a source that is damaged or has uncommitted changes. Returns false if the source has a
 // torn tail, which is left out.

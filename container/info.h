@@ -16,6 +16,16 @@ struct ContainerInfo {
     bool is_map_file = false;
     uint64_t records = 0;
     uint64_t stored_size = 0;  // Without an index.
+    std::string key_class{};
+    std::string value_class{};
+  };
+
+  // The parts that have one pair of classes, which one job can read.
+  struct Group {
+    std::string key_class;
+    std::string value_class;
+    size_t parts = 0;
+    std::string input_path{};
   };
 
   Shape shape = Shape::kFolder;
@@ -32,6 +42,13 @@ struct ContainerInfo {
   bool has_uncommitted_changes = false;
   std::string why_not_writable{};  // By what it holds, not by permissions. Empty if it is.
   std::string input_path{};        // To give to Hadoop or Spark.
+  // Several if the parts differ in their classes. `key_class`, `value_class` and `input_path` are
+  // then those of the first.
+  std::vector<Group> groups{};
+  size_t parts_worth_compacting = 0;  // As CountPartsWorthCompacting gives it.
+  // What repairs and commits have set aside, and seqfs never removes. Empty if there is nothing.
+  std::string kept_path{};
+  uint64_t kept_size = 0;
 };
 
 // Reads all names, and no content.

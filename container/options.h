@@ -42,6 +42,8 @@ struct OpenOptions {
   uint64_t index_threshold = uint64_t{1} << 20;
   // The journal size at which it is folded into staged parts.
   uint64_t fold_size = uint64_t{256} << 20;
+  // Of a mount. Other writers and commands can then name it, and find its daemon.
+  std::string mount_point{};
 };
 
 }  // namespace seqfs

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "container/base/hash.h"
+#include "container/catalog/lineage.h"
 #include "container/catalog/table.h"
 #include "container/format/sequence_reader.h"
 
@@ -34,11 +36,22 @@ struct PartInfo {
   std::string last_key{};
   bool has_doubled_sync = false;
   std::vector<Gap> gaps{};
+  uint64_t folder_digest = 0;  // Its label of that name, if it has a name that seqfs gives.
+  uint64_t change_stamp = 0;   // Differs after any write to the file, and in every copy of it.
 
+  bool is_trusted = false;  // Only in a survey, and not stored: the file was not opened.
+
+  // The same in every copy of the part, and for no other part.
+  [[nodiscard]] uint64_t Identity() const { return Hash(header.marker); }
   [[nodiscard]] bool HasDeadRecords() const { return live_records < records; }
-  // Whether records follow a gap. A gap at the end is only a torn tail.
+  // Whether records follow a gap or lie in one. Any other gap is only a torn tail.
   [[nodiscard]] bool IsDamaged() const {
-    return !gaps.empty() && gaps.front().span.offset < records_end;
+    return std::ranges::any_of(gaps, [&](const Gap& gap) {
+      return gap.span.offset < records_end || gap.StartsAnotherFile();
+    });
+  }
+  [[nodiscard]] bool HasTornTail() const {
+    return !gaps.empty() && gaps.back().span.end() == length;
   }
   // Another program's open file.
   [[nodiscard]] bool IsInUse() const { return name.ends_with(".tmp"); }
@@ -48,6 +61,7 @@ struct PartInfo {
             self.tail_hash, self.mtime, self.is_staged, self.is_ours, self.is_checksummed,
             self.records, self.live_records, self.records_end, self.keys_hash, self.is_sorted,
             self.first_key, self.last_key, self.has_doubled_sync, self.gaps);
+    archive.Extensible(self.folder_digest, self.change_stamp);
   }
 };
 
@@ -75,10 +89,25 @@ struct Manifest {
   std::vector<PartInfo> parts{};    // Published ones first, by name.
   std::vector<TableInfo> tables{};  // Newest first.
 
+  Lineage lineage{};
+  // Tables from this id on may hold names that were removed, and the next commit merges them.
+  uint64_t purge_from = UINT64_MAX;
+
+  bool is_format_1 = false;  // Not stored: it was read from that format, which has no lineage.
+
   static void Fields(auto& self, auto& archive) {
     archive(self.model, self.has_map_files, self.part_size, self.is_partitioned, self.next_id,
             self.next_inode, self.next_part_number, self.directory_time, self.parts, self.tables);
+    archive.Extensible(self.lineage, self.purge_from);
   }
 };
+
+// Whether the manifest at the start of a journal stands on the commit `committed`.
+bool BuildsOn(const Manifest& journaled, const Manifest& committed);
+
+// `version` is that of the sealed file which holds `body`.
+Manifest UnpackManifest(std::string_view body, uint64_t version);
+// Throws DamageError if neither copy in the file is sound.
+Manifest ReadManifest(Storage& storage, const std::string& path);
 
 }  // namespace seqfs

@@ -1,25 +1,60 @@
 #include "container/check.h"
 
 #include "container/check/inspection.h"
-#include "container/session/writer_lock.h"
 #include "container/storage/location.h"
 
 namespace seqfs {
+namespace {
+
+struct Verdict {
+  std::vector<std::string> lines;
+  CheckResult result;
+};
+
+Verdict CheckOnce(const std::string& path, const OpenOptions& options) {
+  Session session(path, options, Session::Purpose::kCheck);
+  Inspection inspection = Inspect(session);
+  std::vector<std::string> lines = std::move(inspection.faults);
+  for (const auto& [file, cause] : inspection.damaged_files) {
+    lines.push_back(fmt::format("damaged file {}: {}", file, cause));
+  }
+  const CheckResult result{inspection.files, lines.size(), session.HasUncommitted()};
+  return {std::move(lines), result};
+}
+
+// A commit can take a part away during the check. So a fault counts only if the container has not
+// changed meanwhile, or if the next check finds it too.
+Verdict CheckBesideWriter(const std::string& path, const OpenOptions& options) {
+  constexpr int kMaxTries = 20;
+  const Layout layout = Layout::Discover(options.storage ? options.storage : LocalStorage(), path);
+  AwaitWriter(layout);
+  std::vector<std::string> earlier_lines;
+  for (int tries = 0; tries < kMaxTries; ++tries) {
+    const std::string stamp = StampOfState(layout);
+    const auto is_at_rest = [&] {
+      return StampOfState(layout) == stamp && (WriterOf(layout) == Writer::kNone ||
+                                               !layout.storage->Stat(layout.Hidden(kIntentName)));
+    };
+    try {
+      Verdict verdict = CheckOnce(path, options);
+      if (verdict.lines.empty() || is_at_rest() || (tries > 1 && verdict.lines == earlier_lines))
+        return verdict;
+      earlier_lines = std::move(verdict.lines);
+    } catch (const Error&) {
+      if (is_at_rest()) throw;
+    }
+  }
+  Fail(EBUSY, "{}: commits keep changing it during the check; try again when they have ended",
+       layout.path);
+}
+
+}  // namespace
 
 CheckResult Check(const std::string& path, OpenOptions options, const Reporter& report) {
-  if (!IsUrl(path)) {
-    AwaitWriter(Layout::Discover(options.storage ? options.storage : LocalStorage(), path));
-  }
   options.access = Access::kRead;
-  options.scan_cache = "";  // What an earlier scan saw proves nothing.
-  Session session(path, std::move(options), Session::Purpose::kCheck);
-  const Inspection inspection = Inspect(session);
-  for (const std::string& fault : inspection.faults) report(fault);
-  for (const auto& [file, cause] : inspection.damaged_files) {
-    report(fmt::format("damaged file {}: {}", file, cause));
-  }
-  return {inspection.files, inspection.faults.size() + inspection.damaged_files.size(),
-          session.HasUncommitted()};
+  const Verdict verdict = IsUrl(path) ? CheckOnce(path, options) : CheckBesideWriter(path, options);
+  for (const std::string& line : verdict.lines) report(line);
+  return verdict.result;
 }
 
 }  // namespace seqfs

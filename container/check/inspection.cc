@@ -3,7 +3,9 @@
 #include "container/base/observer.h"
 #include "container/catalog/sorter.h"
 #include "container/check/content_checker.h"
+#include "container/commit/sweep.h"
 #include "container/parts/scan.h"
+#include "container/parts/survey.h"
 
 namespace seqfs {
 namespace {
@@ -13,9 +15,19 @@ class Inspector {
   explicit Inspector(Session& session) : session_(session) {}
 
   Inspection Run() && {
+    HoldNewestParts(*session_.snapshot());
     session_.VerifyNames();
     snapshot_ = session_.snapshot();
-    result_.faults = session_.faults();
+    const Findings findings = session_.findings();
+    for (const auto* lines : {&findings.faults, &findings.losses, &findings.hazards}) {
+      result_.faults.insert(result_.faults.end(), lines->begin(), lines->end());
+    }
+    if (IsHiddenFolderTooOpen(session_.layout())) {
+      result_.faults.push_back(
+          fmt::format("{}: it shows the names in {} to users who may not read that; the next write "
+                      "corrects this",
+                      session_.layout().Hidden(), session_.layout().path));
+    }
     CheckManifest();
     session_.Read([&](Tree& tree) { Collect(tree, {}, tree.ChangedRoot(), std::string()); });
     result_.files += stored_.count();
@@ -26,6 +38,27 @@ class Inspector {
   }
 
  private:
+  // A writer beside us is most likely to replace these.
+  void HoldNewestParts(const Snapshot& snapshot) {
+    const Layout& layout = snapshot.layout();
+    if (layout.storage->IsRemote()) return;
+    auto parts = snapshot.manifest().parts;
+    std::ranges::sort(parts, std::greater(), &PartInfo::id);
+    parts.resize(std::min(parts.size(), snapshot.site().files->capacity() / 4));
+    for (const PartInfo& part : parts) {
+      try {
+        snapshot.PartOf(part.id)->Pin();
+        if (part.is_map_file) held_indexes_[layout.IndexPath(part)] = OpenIndex(layout, part);
+      } catch (const Error&) {  // It is reported when its turn comes.
+      }
+    }
+  }
+
+  static std::shared_ptr<File> OpenIndex(const Layout& layout, const PartInfo& part) {
+    if (!layout.storage->Stat(layout.IndexPath(part))) FailDamaged("missing");
+    return FilePool(layout.storage).Open(layout.IndexPath(part))->checked;
+  }
+
   void CheckManifest() {
     const Layout& layout = snapshot_->layout();
     const std::string path = layout.Hidden(kManifestName);
@@ -143,9 +176,10 @@ class Inspector {
     if (!info.is_map_file) return {};
     const Layout& layout = snapshot_->layout();
     try {
-      if (!layout.storage->Stat(layout.IndexPath(info))) FailDamaged("missing");
-      auto index = ReadMapIndex(*FilePool(layout.storage).Open(layout.IndexPath(info))->checked,
-                                info.header.key_class);
+      const auto held = held_indexes_.find(layout.IndexPath(info));
+      auto index =
+          ReadMapIndex(held != held_indexes_.end() ? *held->second : *OpenIndex(layout, info),
+                       info.header.key_class);
       if (index.empty() && info.records > 0 && info.is_checksummed) FailDamaged("it is empty");
       return index;
     } catch (const Error& error) {
@@ -162,6 +196,7 @@ class Inspector {
 
   Session& session_;
   std::shared_ptr<const Snapshot> snapshot_;
+  std::map<std::string, std::shared_ptr<File>> held_indexes_;  // By path.
   Sorter stored_;
   uint64_t stored_size_ = 0;
   Inspection result_;

@@ -1,11 +1,13 @@
 #include "container/check.h"
 #include "container/check/inspection.h"
-#include "container/commit/publish.h"
+#include "container/check/joined_files.h"
+#include "container/check/other_journal.h"
+#include "container/commit/kept.h"
 #include "container/commit/stage.h"
 #include "container/container.h"
-#include "container/format/crc_sidecar.h"
 #include "container/naming/names.h"
 #include "container/parts/scan.h"
+#include "container/parts/survey.h"
 #include "container/snapshot/derive.h"
 
 namespace seqfs {
@@ -20,26 +22,29 @@ class Repairer {
     const Inspection found = Inspect(session_);
     const auto snapshot = session_.snapshot();
     const Layout& layout = session_.layout();
+    const Findings findings = session_.findings();
+    const bool needs_commit = found.faults.size() > found.bad_indexes.size() ||
+                              !found.damaged_files.empty() || container_.NeedsCommit();
+    if (needs_commit) session_.RefuseIfFolderOfContainers();
+    // These come first, since any change to the hidden folder sets its leftovers aside.
+    if (findings.has_journal_of_other_line) SaveFilesOfOtherJournal(container_, report_);
+    if ((!findings.faults.empty() || !found.damaged_files.empty()) &&
+        std::ranges::count(findings.leftovers, kJournalName) == 0) {
+      Keep(layout.Hidden(kJournalName));
+    }
+    if (!findings.faults.empty() && findings.leftovers.empty()) KeepUnlistedParts(*snapshot);
     for (const uint64_t id : found.bad_indexes) {
       if (!found.damaged_parts.contains(id)) RebuildIndex(*snapshot, snapshot->InfoOf(id));
     }
-    if (found.faults.size() == found.bad_indexes.size() && found.damaged_files.empty() &&
-        !session_.HasUncommitted()) {
-      return;
-    }
+    if (!needs_commit) return;
 
-    if (!layout.storage->Stat(layout.Hidden())) {
-      layout.storage->MakeDirectory(layout.Hidden(), layout.DirectoryOwner());
-    }
-    if (!session_.faults().empty() || !found.damaged_files.empty())
-      Keep(layout.Hidden(kJournalName));
-    if (!session_.faults().empty()) KeepUnlistedParts(*snapshot);
     for (const uint64_t id : found.damaged_parts) {
       if (IsStillThere(*snapshot, snapshot->InfoOf(id)))
         Keep(layout.DataPath(snapshot->InfoOf(id)));
     }
     for (const auto& file : found.damaged_files) SaveRemains(file.first);
-    session_.CommitAdjusted([&](const auto& folded) { return Adjust(*folded, found); });
+    session_.CommitAdjusted([&](const auto& folded) { return Adjust(*folded, found); },
+                            {.sets_damage_aside = true});
     report_("committed " + layout.path);
   }
 
@@ -48,9 +53,8 @@ class Repairer {
   static bool IsStillThere(const Snapshot& snapshot, const PartInfo& part) {
     const Site& site = snapshot.site();
     if (part.is_staged) return true;
-    const Survey survey = SurveyParts(site.layout, *site.files, snapshot.manifest().parts);
-    const PartInfo* found = FindPart(survey.parts, part.name);
-    return found != nullptr && Compare(part, *found, site.layout, *site.files) != Likeness::kOther;
+    const Survey survey = SurveyParts(site.layout, *site.files, &snapshot.manifest());
+    return Compare(part, survey, site.layout, *site.files) != Likeness::kOther;
   }
 
   void Keep(const std::string& path) {
@@ -82,14 +86,16 @@ class Repairer {
     const Layout& layout = session_.layout();
     Storage& storage = *layout.storage;
     const std::string index = layout.IndexPath(part);
-    const std::string draft = JoinPath(layout.PartPath(part), "_index.new");
-    const auto owner = Ownership::Of(storage.Stat(layout.DataPath(part)).value());
-    storage.Remove(draft);
-    WriteMapIndex(storage.Create(draft, owner), part.header.key_class, sampler.entries());
-    storage.Remove(SidecarPath(index));
-    storage.SyncDirectory(layout.PartPath(part));
-    storage.Rename(draft, index);
-    storage.SyncDirectory(layout.PartPath(part));
+    if (layout.IsReachedThroughLink(layout.PartPath(part))) {
+      return report_(index + ": not rebuilt, because it is reached through a symbolic link");
+    }
+    Keep(index);
+    session_.TakeSteps([&](IntentBuilder& steps) {
+      const std::string draft = layout.Hidden("index.new");
+      const auto owner = Ownership::Of(storage.Stat(layout.DataPath(part)).value());
+      WriteMapIndex(storage.Create(draft, owner), part.header.key_class, sampler.entries());
+      steps.Install(IntentBuilder::kInstall, draft, index);
+    });
     report_("rebuilt " + index);
   }
 
@@ -133,16 +139,17 @@ class Repairer {
   // Takes in what other programs have done to the parts, and has the faulty ones rewritten.
   std::shared_ptr<Snapshot> Adjust(const Snapshot& folded, const Inspection& found) {
     const Site& site = folded.site();
-    const Survey survey = SurveyParts(site.layout, *site.files, folded.manifest().parts);
-    for (const std::string& path : survey.damaged_paths) {
-      Keep(path);
-      site.layout.storage->Remove(NameOf(path) == kMapDataName ? std::string(DirectoryOf(path))
-                                                               : path);
-    }
-    Stage stage(*Derive(site, survey, &folded, Reuse::kAll));
+    Manifest manifest = folded.manifest();
+    Survey survey = SurveyParts(site.layout, *site.files, &manifest);
+    for (PartInfo& part : StageJoinedFiles(folded, manifest, report_))
+      survey.parts.push_back(std::move(part));
+    const Snapshot earlier(site, std::move(manifest), folded.catalog(), folded.source());
+    Stage stage(*Derive(site, survey, &earlier, Reuse::kAll));
     for (PartInfo& part : stage.manifest().parts) {
-      if (!part.IsInUse() &&
-          (found.damaged_parts.contains(part.id) || found.untidy_parts.contains(part.id))) {
+      const bool is_torn_copy = part.is_staged && !part.gaps.empty();
+      part.is_ours |= is_torn_copy;
+      if (is_torn_copy || (!part.IsInUse() && (found.damaged_parts.contains(part.id) ||
+                                               found.untidy_parts.contains(part.id)))) {
         part.records = std::max(part.records, part.live_records + 1);
       }
     }
@@ -158,7 +165,6 @@ class Repairer {
 
 void Repair(const std::string& path, OpenOptions options, const Reporter& report) {
   options.access = Access::kWrite;
-  options.scan_cache = "";
   Container container(
       std::make_unique<Session>(path, std::move(options), Session::Purpose::kRepair));
   Repairer(container, report).Run();

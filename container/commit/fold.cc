@@ -158,13 +158,7 @@ class Folder {
 
 RecordPump::Target NewParts(Stage& stage) {
   const Manifest& manifest = stage.manifest();
-  const auto open_part = [&stage] {
-    Manifest& staged = stage.manifest();
-    return std::make_unique<PartWriter>(
-        stage.layout(),
-        PartInfo{.id = staged.next_id++, .is_map_file = staged.has_map_files, .is_ours = true},
-        staged.model, stage.layout().FileOwner());
-  };
+  const auto open_part = [&stage] { return stage.NewPart(); };
   const bool may_split = stage.layout().shape == Shape::kFolder;
   return {manifest.model, open_part, may_split ? manifest.part_size : UINT64_MAX};
 }

@@ -3,7 +3,10 @@
 #include <set>
 
 #include "container/base/fail.h"
+#include "container/base/observer.h"
 #include "container/base/path.h"
+#include "container/commit/kept.h"
+#include "container/commit/marker.h"
 #include "container/format/crc_sidecar.h"
 #include "container/storage/archive.h"
 
@@ -14,82 +17,118 @@ using StepKind = Intent::Step::Kind;
 
 constexpr std::string_view kDraftName = "intent.new";
 
-// A container may come from anyone, and so may its intent.
-bool StaysInside(const Layout& layout, const std::string& relative) {
-  const std::string path = JoinPath(layout.Root(), relative);
-  const std::string directory(DirectoryOf(path));
-  const std::string_view name = NameOf(relative);
-  if (name.empty() || name == "." || name == ".." || relative.starts_with('/') ||
-      layout.storage->Resolve(directory) != directory) {
-    return false;
-  }
-  return layout.shape != Shape::kSequenceFile || path == layout.path ||
-         path == SidecarPath(layout.path) || path.starts_with(layout.Hidden() + '/');
+bool IsInHiddenFolder(std::string_view intent_path) {
+  return intent_path.substr(0, intent_path.find('/')) == kHiddenFolderName;
 }
 
-void Append(Storage& storage, const std::string& from, const std::string& to, uint64_t offset) {
-  const auto target = storage.OpenForWriting(to);
+// One rename takes a job from the old state to the new, with nothing in between.
+bool NeedsMarker(const Layout& layout, const Intent& intent) {
+  size_t visible_steps = 0;
+  for (const auto& phase : intent.phases) {
+    visible_steps += std::ranges::count_if(phase, [](const Intent::Step& step) {
+      return !step.is_done && step.kind != StepKind::kDropSidecar && !IsInHiddenFolder(step.target);
+    });
+  }
+  return layout.shape == Shape::kFolder && visible_steps > 1;
+}
+
+bool StartsWith(const File& file, const File& start) {
+  for (uint64_t done = 0; done < start.Size(); done += kMiB) {
+    const Span piece{done, std::min(kMiB, start.Size() - done)};
+    if (piece.end() > file.Size() || file.Read(piece) != start.Read(piece)) return false;
+  }
+  return true;
+}
+
+void Append(const Layout& layout, const std::string& from, const std::string& to, uint64_t offset) {
+  const auto tail = layout.storage->Open(from);
+  const auto target = layout.storage->OpenForWriting(to);
   if (target->Size() < offset) FailDamaged("{}: it has shrunk since the commit began", to);
-  CopyFile(*storage.Open(from), *target, offset);
+  // A power cut may have garbled an earlier attempt, or another program may have appended since.
+  if (!StartsWith(*tail, Excerpt(*target, {offset, target->Size() - offset}))) {
+    Log(fmt::format(
+        "{}: a commit that was cut off is written over its last bytes, which are kept as {}", to,
+        KeepOriginal(layout, to, offset)));
+  }
+  CopyFile(*tail, *target, offset);
   target->Sync();
+}
+
+void TakeStep(const Layout& layout, const Intent::Step& step) {
+  Storage& storage = *layout.storage;
+  const std::string target = PathOfIntentPath(layout, step.target);
+  std::string hidden = PathOfIntentPath(layout, step.hidden);
+  switch (step.kind) {
+    case StepKind::kInstall:
+      return storage.Rename(hidden, target);
+    case StepKind::kAppend:
+      return Append(layout, hidden, target, step.before.value().length);
+    case StepKind::kRemove:
+      // A copy over a copy can hold the file in both places.
+      while (storage.Stat(hidden)) hidden += '_';
+      if (const std::string folder(DirectoryOf(hidden)); !storage.Stat(folder)) {
+        storage.MakeDirectory(folder, layout.DirectoryOwner());
+      }
+      return storage.Rename(target, hidden);
+    case StepKind::kDropSidecar:
+      return storage.Remove(SidecarPath(target));
+  }
 }
 
 }  // namespace
 
+std::string IntentPathOf(const Layout& layout, std::string_view path) {
+  const std::string hidden = layout.Hidden() + '/';
+  if (path.starts_with(hidden)) return JoinPath(kHiddenFolderName, path.substr(hidden.size()));
+  return std::string(path.substr(std::min(path.size(), layout.path.size() + 1)));
+}
+
+std::string PathOfIntentPath(const Layout& layout, std::string_view intent_path) {
+  if (!IsInHiddenFolder(intent_path)) return JoinPath(layout.path, intent_path);
+  return layout.Hidden() + std::string(intent_path.substr(kHiddenFolderName.size()));
+}
+
 void DraftIntent(const Layout& layout, const Intent& intent) {
+  if (NeedsMarker(layout, intent)) DraftMarker(layout, true);
   const auto file = layout.storage->Create(layout.Hidden(kDraftName), layout.FileOwner());
-  // Hadoop must fail on this file, so it does not start as a SequenceFile does.
-  const std::string bytes = SealDocument("intent", Pack(intent));
-  file->WriteAt(0, "---" + bytes.substr(3));
+  file->WriteAt(0, SealDocument(kIntentName, Pack(intent)));
   file->Sync();
   layout.storage->SyncDirectory(layout.Hidden());
+  if (intent.base_commit == 0) layout.storage->SyncDirectory(layout.Root());  // It may be new.
 }
 
 void InstallIntent(const Layout& layout) {
-  layout.storage->Rename(layout.Hidden(kDraftName), layout.IntentPath());
+  layout.storage->Rename(layout.Hidden(kDraftName), layout.Hidden(kIntentName));
 }
 
-std::optional<Intent> ReadIntent(const Layout& layout) {
-  const std::string path = layout.IntentPath();
-  if (!layout.storage->Stat(path)) return std::nullopt;
-  auto intent = Unpack<Intent>(ReadDocument(*layout.storage->Open(path), path).body);
-  for (const auto& phase : intent.phases) {
-    for (const Intent::Step& step : phase) {
-      if (!StaysInside(layout, step.to) ||
-          (!step.from.empty() && !StaysInside(layout, step.from))) {
-        FailDamaged("{}: it names '{}', which is outside the container", path, step.to);
-      }
-    }
-  }
-  return intent;
-}
-
-void CarryOut(const Layout& layout, const Intent& intent,
-              const std::function<void(const std::string&)>& will_replace) {
+void CarryOut(const Layout& layout, const Intent& intent) {
   Storage& storage = *layout.storage;
-  const std::string intent_folder(DirectoryOf(layout.IntentPath()));
-  storage.SyncDirectory(intent_folder);
+  storage.SyncDirectory(layout.Hidden());
+  if (NeedsMarker(layout, intent)) {
+    // In format 1 the marker is the intent itself, and it has to stay.
+    const bool is_raised = storage.Stat(layout.MarkerPath()).has_value();
+    const bool has_draft = storage.Stat(layout.Hidden(kMarkerDraftName)).has_value();
+    if (!is_raised && !has_draft) DraftMarker(layout, true);
+    if (!is_raised || (has_draft && storage.Stat(layout.Hidden(kIntentName)))) RaiseMarker(layout);
+    storage.SyncDirectory(layout.path);
+  }
   for (const auto& phase : intent.phases) {
     std::set<std::string> directories;
     for (const Intent::Step& step : phase) {
-      const std::string from = JoinPath(layout.Root(), step.from);
-      const std::string to = JoinPath(layout.Root(), step.to);
+      if (!step.is_done) TakeStep(layout, step);
       // Also for a step that an earlier attempt has done, but perhaps not synced.
-      directories.emplace(DirectoryOf(to));
-      if (!step.from.empty() && !storage.Stat(from)) continue;
+      directories.emplace(DirectoryOf(PathOfIntentPath(layout, step.target)));
       if (step.kind == StepKind::kRemove) {
-        storage.Remove(to);
-      } else if (step.kind == StepKind::kAppend) {
-        Append(storage, from, to, step.offset);
-      } else {
-        if (to == layout.path) will_replace(from);
-        storage.Rename(from, to);
+        directories.emplace(DirectoryOf(PathOfIntentPath(layout, step.hidden)));
       }
     }
-    for (const std::string& directory : directories) storage.SyncDirectory(directory);
+    for (const std::string& directory : directories) {
+      if (storage.Stat(directory)) storage.SyncDirectory(directory);
+    }
   }
-  storage.Remove(layout.IntentPath());
-  storage.SyncDirectory(intent_folder);
+  LowerMarker(layout);
+  storage.Remove(layout.Hidden(kIntentName));
+  storage.SyncDirectory(layout.Hidden());
 }
 
 }  // namespace seqfs

@@ -4,6 +4,7 @@
 #include "container/base/error.h"
 #include "container/base/path.h"
 #include "container/commit/intent.h"
+#include "container/format/crc_sidecar.h"
 
 namespace seqfs {
 namespace {
@@ -31,9 +32,16 @@ class JoinedFile final : public File {
   std::shared_ptr<File> tail_;
 };
 
+// What a step that is not done yet will do to a path.
+struct Effect {
+  StepKind kind;
+  std::string from;
+  uint64_t offset;  // Of an append.
+};
+
 // What `use` makes of a step's source. Empty if the step is done, which its writer may be doing
 // now.
-auto UseIfStaged(Storage& disk, const std::optional<Intent::Step>& step, auto use)
+auto UseIfStaged(Storage& disk, const std::optional<Effect>& step, auto use)
     -> std::optional<decltype(use())> {
   if (!step || !disk.Stat(step->from)) return std::nullopt;
   try {
@@ -49,11 +57,18 @@ class Preview final : public Storage {
  public:
   Preview(const Layout& layout, const Intent& intent) : disk_(layout.storage) {
     for (const auto& phase : intent.phases) {
-      for (Intent::Step step : phase) {
-        step.from = JoinPath(layout.Root(), step.from);
-        last_steps_[JoinPath(layout.Root(), step.to)] = step;
+      for (const Intent::Step& step : phase) {
+        const std::string target = PathOfIntentPath(layout, step.target);
+        if (step.kind == StepKind::kDropSidecar) {
+          last_steps_[SidecarPath(target)] = {StepKind::kRemove, {}, 0};
+        } else if (!step.is_done) {
+          last_steps_[target] = {step.kind, PathOfIntentPath(layout, step.hidden),
+                                 step.kind == StepKind::kAppend ? step.before.value().length : 0};
+        }
       }
     }
+    if (layout.shape == Shape::kFolder)
+      last_steps_[layout.MarkerPath()] = {StepKind::kRemove, {}, 0};
   }
 
   std::string Resolve(const std::string& path) override { return disk_->Resolve(path); }
@@ -97,17 +112,17 @@ class Preview final : public Storage {
 
  private:
   // The last step that changes `path`, itself or by its directory.
-  [[nodiscard]] std::optional<Intent::Step> StepFor(const std::string& path) const {
+  [[nodiscard]] std::optional<Effect> StepFor(const std::string& path) const {
     if (const auto own = last_steps_.find(path); own != last_steps_.end()) return own->second;
     const auto above = last_steps_.find(std::string(DirectoryOf(path)));
     if (above == last_steps_.end()) return std::nullopt;
-    Intent::Step step = above->second;
+    Effect step = above->second;
     step.from = JoinPath(step.from, NameOf(path));
     return step;
   }
 
   std::shared_ptr<Storage> disk_;
-  std::map<std::string, Intent::Step> last_steps_;  // By the path that they change.
+  std::map<std::string, Effect> last_steps_;  // By the path that they change.
 };
 
 }  // namespace

@@ -5,10 +5,9 @@
 
 namespace seqfs {
 
-PartWriter::PartWriter(const Layout& layout, PartInfo info, const Header& model,
+PartWriter::PartWriter(const Layout& layout, PartInfo info, const Header& header,
                        const Ownership& owner)
     : layout_(layout), info_(std::move(info)), owner_(owner) {
-  const Header header = NewHeader(model);
   SetHeader(info_, header);
   data_.emplace(CreateData(), header);
 }
@@ -45,7 +44,7 @@ uint64_t PartWriter::NoteRecord(std::string_view key, Span unit) {
 PartInfo PartWriter::Finish() {
   data_->Finish();
   info_.length = info_.records_end = data_->size();
-  info_.mtime = Time::Now();
+  info_.mtime = layout_.storage->Stat(layout_.DataPath(info_)).value_or(Attributes{}).mtime;
   if (info_.is_map_file) {
     WriteMapIndex(layout_.storage->Create(layout_.IndexPath(info_), owner_), info_.header.key_class,
                   index_.entries());

@@ -13,7 +13,7 @@ namespace seqfs {
 class PartWriter {
  public:
   // A new part. `info` gives its id and kind.
-  PartWriter(const Layout& layout, PartInfo info, const Header& model, const Ownership& owner);
+  PartWriter(const Layout& layout, PartInfo info, const Header& header, const Ownership& owner);
   // The tail of the published part `info`, and a whole new index.
   PartWriter(const Layout& layout, PartInfo info, std::vector<IndexEntry> index,
              const Ownership& owner);

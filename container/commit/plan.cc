@@ -7,46 +7,33 @@ namespace {
 
 using Kind = Plan::Rewrite::Kind;
 
-constexpr size_t kSmallPartsLeftAlone = 4;
+constexpr size_t kCrumbsLeftAlone = 4;
 
-// What it costs to rewrite a part.
-uint64_t WeightOf(const PartInfo& part) { return part.length + 512 * part.records; }
-
-// Small parts merge with others of their size, so each record moves only a few times while their
-// number stays logarithmic.
-std::vector<const PartInfo*> SmallPartsToMerge(std::vector<const PartInfo*> parts) {
-  if (parts.size() <= kSmallPartsLeftAlone) return {};
-  std::sort(parts.begin(), parts.end(),
-            [](const auto* a, const auto* b) { return WeightOf(*a) < WeightOf(*b); });
-  std::vector<const PartInfo*> group;
-  uint64_t weight = 0;
-  for (const PartInfo* part : parts) {
-    if (WeightOf(*part) > 2 * weight) {
-      if (group.size() > 1) break;
-      group.clear();
-      weight = 0;
-    }
-    group.push_back(part);
-    weight += WeightOf(*part);
-  }
-  if (group.size() == 1) group.clear();
-  return group;
+// A part ends just past the part size, so merging these leaves at most one such part.
+bool IsSmall(const PartInfo& part, const Manifest& manifest) {
+  return part.is_ours && part.length < manifest.part_size / 2;
 }
 
-Plan PlanFolder(const Manifest& manifest) {
+Plan PlanFolder(const Manifest& manifest, bool compacts) {
   Plan plan{{{Kind::kMerge}}, {}};
-  std::vector<const PartInfo*> small;
+  bool retires = false;
   for (const PartInfo& part : manifest.parts) {
-    if (!part.is_ours && part.HasDeadRecords()) {
-      plan.sources[part.id] = plan.rewrites.size();
-      plan.rewrites.push_back({Kind::kReplace, &part});
-    } else if (part.HasDeadRecords()) {
-      plan.sources[part.id] = 0;
-    } else if (part.is_ours && WeightOf(part) < manifest.part_size / 32) {
-      small.push_back(&part);
-    }
+    if (!part.HasDeadRecords()) continue;
+    plan.sources[part.id] = part.is_ours ? 0 : plan.rewrites.size();
+    if (!part.is_ours) plan.rewrites.push_back({Kind::kReplace, &part});
+    retires |= part.is_ours && !part.is_staged;
   }
-  for (const PartInfo* part : SmallPartsToMerge(small)) plan.sources[part->id] = 0;
+  // Folds leave parts of a few files, which nobody has seen yet.
+  std::vector<uint64_t> crumbs;
+  for (const PartInfo& part : manifest.parts) {
+    if (!part.is_ours) continue;
+    if (part.is_staged && part.length < manifest.part_size / 32) crumbs.push_back(part.id);
+    if ((retires && part.records == 0) || (compacts && IsSmall(part, manifest)))
+      plan.sources[part.id] = 0;
+  }
+  if (crumbs.size() > kCrumbsLeftAlone) {
+    for (const uint64_t id : crumbs) plan.sources[id] = 0;
+  }
   return plan;
 }
 
@@ -103,9 +90,27 @@ Plan PlanFixedParts(const Snapshot& snapshot, bool may_append) {
 
 }  // namespace
 
-Plan PlanCommit(const Snapshot& staged, bool may_append) {
+Plan PlanCommit(const Snapshot& staged, bool may_append, bool compacts) {
   const bool is_free = staged.layout().shape == Shape::kFolder && !staged.manifest().is_partitioned;
-  return is_free ? PlanFolder(staged.manifest()) : PlanFixedParts(staged, may_append);
+  return is_free ? PlanFolder(staged.manifest(), compacts) : PlanFixedParts(staged, may_append);
+}
+
+std::vector<const PartInfo*> PartsToCompact(const Manifest& manifest) {
+  std::vector<const PartInfo*> parts;
+  for (const PartInfo& part : manifest.parts) {
+    if (!part.is_staged && IsSmall(part, manifest)) parts.push_back(&part);
+  }
+  if (parts.size() == 1) parts.clear();
+  return parts;
+}
+
+size_t CountPartsWorthCompacting(const Manifest& manifest) {
+  constexpr size_t kEnoughToSuggest = 16;
+  // Parts that are not much below the part size do no harm, however many there are.
+  const size_t tiny = std::ranges::count_if(manifest.parts, [&](const PartInfo& part) {
+    return part.is_ours && !part.is_staged && part.length < manifest.part_size / 16;
+  });
+  return tiny >= kEnoughToSuggest ? PartsToCompact(manifest).size() : 0;
 }
 
 void ForEachRowOf(const Snapshot& snapshot, const absl::flat_hash_map<uint64_t, size_t>& parts,

@@ -28,7 +28,14 @@ struct Plan {
   bool routes_by_partition = false;
 };
 
-Plan PlanCommit(const Snapshot& staged, bool may_append);
+// With `compacts`, a folder's small parts are merged too. Otherwise a visible part stays as it is
+// unless it holds a dead record.
+Plan PlanCommit(const Snapshot& staged, bool may_append, bool compacts);
+
+// The visible parts that a compaction merges.
+std::vector<const PartInfo*> PartsToCompact(const Manifest& manifest);
+// Their number if it is enough to suggest a compaction, or else 0.
+size_t CountPartsWorthCompacting(const Manifest& manifest);
 
 // The rows of the records in the given parts.
 void ForEachRowOf(const Snapshot& snapshot, const absl::flat_hash_map<uint64_t, size_t>& parts,

@@ -4,32 +4,36 @@
 
 #include "container/base/fail.h"
 #include "container/commit/fold.h"
+#include "container/commit/intent_builder.h"
+#include "container/commit/kept.h"
 #include "container/commit/plan.h"
+#include "container/commit/sweep.h"
 #include "container/format/crc_sidecar.h"
+#include "container/parts/part_labels.h"
 #include "container/parts/survey.h"
 
 namespace seqfs {
 namespace {
 
 using Kind = Plan::Rewrite::Kind;
-using StepKind = Intent::Step::Kind;
-
-// Sidecars and indexes go first, so that none is ever stale; the manifest comes last.
-enum Phase { kClear, kInstall, kSettle, kPhaseCount };
+using enum IntentBuilder::Phase;
 
 class Publisher {
  public:
-  Publisher(const Snapshot& staged, bool may_append)
+  Publisher(const Snapshot& staged, const PublishOptions& options, bool may_append)
       : staged_(staged),
         layout_(staged.layout()),
-        plan_(PlanCommit(staged, may_append)),
-        stage_(staged) {
-    intent_.phases.resize(kPhaseCount);
-  }
+        options_(options),
+        plan_(PlanCommit(staged, may_append, options.compacts)),
+        stage_(staged),
+        steps_(layout_) {}
 
   // Empty if a part cannot be appended to after all.
   std::optional<Publication> Run() && {
-    CheckParts();
+    const Survey survey = CheckParts();
+    // New parts are labelled with the parts that they will lie beside.
+    std::erase_if(stage_.manifest().parts,
+                  [&](const PartInfo& part) { return plan_.sources.contains(part.id); });
     if (!Rewrite()) return std::nullopt;
     for (const PartInfo& part : staged_.manifest().parts) {
       if (plan_.sources.contains(part.id) || replaced_.contains(part.id)) continue;
@@ -39,21 +43,16 @@ class Publisher {
         parts_.push_back(part);
       }
     }
-    std::sort(parts_.begin(), parts_.end(),
-              [](const PartInfo& a, const PartInfo& b) { return a.name < b.name; });
-    stage_.manifest().parts = std::move(parts_);
-    // The tables of all folds since the last commit become one, so that lookups read fewer pages.
-    const auto& all = staged_.manifest().parts;
-    const auto first = std::find_if(all.begin(), all.end(), std::mem_fn(&PartInfo::is_staged));
-    auto snapshot = stage_.Finish(first != all.end() ? first->id : UINT64_MAX);
-
-    const std::string draft = layout_.Hidden("manifest.new");
-    WriteManifest(layout_, draft, snapshot->manifest());
-    AddStep(kSettle, StepKind::kRename, draft, layout_.Hidden(kManifestName));
-    AddStep(kSettle, StepKind::kRemove, {}, layout_.Hidden(kJournalName));
+    AddLabelIfNoneIsRight();
+    SetLeftoversAside(survey);
+    const bool removes = !retired_.empty() || staged_.manifest().purge_from != UINT64_MAX;
+    auto snapshot = FinishManifest();
     CheckParts();
-    DraftIntent(layout_, intent_);
-    return Publication{std::move(snapshot), std::move(intent_)};
+    const Lineage& lineage = snapshot->manifest().lineage;
+    Intent intent =
+        std::move(steps_).Finish(lineage.container, options_.base_commit, lineage.commit);
+    DraftIntent(layout_, intent);
+    return Publication{std::move(snapshot), std::move(intent), std::move(notes_), removes};
   }
 
  private:
@@ -62,25 +61,70 @@ class Publisher {
            (plan_.rewrites.size() == 1 && plan_.rewrites[0].target == &part);
   }
 
-  void CheckParts() const {
+  // Throws if another program has changed a part, or is about to change one that we will.
+  Survey CheckParts() const {
     FilePool files(layout_.storage);
-    const auto& known = staged_.manifest().parts;
-    const Survey survey = SurveyParts(layout_, files, known);
-    for (const PartInfo& part : known) {
+    Survey survey = SurveyParts(layout_, files, &staged_.manifest(),
+                                [&](const PartInfo& part) { return !WillChange(part); });
+    for (const PartInfo& part : staged_.manifest().parts) {
       if (part.is_staged) continue;
-      const PartInfo* found = FindPart(survey.parts, part.name);
-      const Likeness likeness =
-          found != nullptr ? Compare(part, *found, layout_, files) : Likeness::kOther;
-      if (likeness == Likeness::kSame || (likeness == Likeness::kGrown && !WillChange(part)) ||
-          (likeness == Likeness::kCut && plan_.sources.contains(part.id) &&
-           part.HasDeadRecords())) {
-        continue;
+      const std::string path = layout_.DataPath(part);
+      const Likeness likeness = Compare(part, survey, layout_, files);
+      if (likeness != Likeness::kSame && (likeness != Likeness::kGrown || WillChange(part)) &&
+          (likeness != Likeness::kCut || !plan_.sources.contains(part.id) ||
+           !part.HasDeadRecords())) {
+        Fail(ESTALE,
+             "{}: another program has changed it, so nothing was committed; unmount, then merge "
+             "the changes with 'seqfs check --repair'",
+             path);
       }
-      Fail(ESTALE,
-           "{}: another program has changed it, so nothing was committed; unmount, then merge "
-           "the changes with 'seqfs check --repair'",
-           layout_.DataPath(part));
+      if (WillChange(part) && layout_.storage->IsOpenForWriting(path)) {
+        Fail(ETXTBSY, "{}: another program has it open for writing, so nothing was committed",
+             path);
+      }
     }
+    return survey;
+  }
+
+  // A copy without the hidden folder is known to be whole by a part whose label is right. If the
+  // commit only takes parts away, an empty part has to carry it.
+  void AddLabelIfNoneIsRight() {
+    const uint64_t digest = FolderDigestOf(parts_);
+    if (digest == 0 || std::ranges::count(parts_, digest, &PartInfo::folder_digest) > 0) return;
+    AddNew(stage_.NewPart()->Finish());
+  }
+
+  void SetLeftoversAside(const Survey& survey) {
+    for (const PartInfo& part : survey.retired) {
+      SetAside(layout_.PartPath(part), "an earlier commit had retired it");
+    }
+    if (!options_.sets_damage_aside) return;
+    for (const Survey::Damaged& file : survey.damaged) SetAside(file.path, "it is damaged");
+  }
+
+  void SetAside(const std::string& path, std::string_view reason) {
+    // With a suffix, so that a part in the kept folder does not pass for one of a commit.
+    const std::string kept = steps_.SetAside(path, KeptNameOf(layout_, path) + ".old");
+    notes_.push_back(fmt::format("moved {} to {}, because {}", path, kept, reason));
+  }
+
+  std::shared_ptr<Snapshot> FinishManifest() {
+    std::ranges::sort(parts_, {}, &PartInfo::name);
+    Manifest& manifest = stage_.manifest();
+    manifest.parts = std::move(parts_);
+    ++manifest.lineage.generation;
+    manifest.lineage.commit = RandomNumber();
+    manifest.lineage.Retire(retired_);
+    // The tables of all folds since the last commit become one, so that lookups read fewer pages.
+    const auto& all = staged_.manifest().parts;
+    const auto first = std::find_if(all.begin(), all.end(), std::mem_fn(&PartInfo::is_staged));
+    auto snapshot = stage_.FinishCommit(first != all.end() ? first->id : UINT64_MAX);
+
+    const std::string draft = layout_.Hidden("manifest.new");
+    WriteManifest(layout_, draft, snapshot->manifest());
+    steps_.Install(kSettle, draft, layout_.Hidden(kManifestName));
+    steps_.Remove(kSettle, layout_.Hidden(kJournalName));
+    return snapshot;
   }
 
   bool Rewrite() {
@@ -141,9 +185,8 @@ class Publisher {
     for (const PartInfo& part : staged_.manifest().parts) {
       if (part.is_staged || !plan_.sources.contains(part.id)) continue;
       KeepTornTail(part);
-      if (replaced_.contains(part.id)) continue;
-      RemoveIfThere(kClear, SidecarPath(layout_.PartPath(part)));
-      AddStep(kSettle, StepKind::kRemove, {}, layout_.PartPath(part));
+      retired_.push_back(part.Identity());
+      if (!replaced_.contains(part.id)) Retire(part);
     }
     return true;
   }
@@ -155,9 +198,7 @@ class Publisher {
     if (rewrite.kind == Kind::kReplace) {
       const Header model = WholeHeaderOf(old);
       return RecordPump::Target{model, [this, &old, model, owner] {
-                                  const PartInfo info{.id = stage_.manifest().next_id++,
-                                                      .is_map_file = old.is_map_file};
-                                  return std::make_unique<PartWriter>(layout_, info, model, owner);
+                                  return stage_.NewReplacement(model, old.is_map_file, owner);
                                 }};
     }
     std::vector<IndexEntry> index;
@@ -197,47 +238,42 @@ class Publisher {
                     KeepOriginal(layout_, path, part.gaps.front().span.offset)));
   }
 
-  void AddStep(Phase phase, StepKind kind, std::string_view from, std::string_view to,
-               uint64_t offset = 0) {
-    const size_t root = JoinPath(layout_.Root(), "x").size() - 1;
-    intent_.phases[phase].push_back({kind, std::string(from.empty() ? from : from.substr(root)),
-                                     std::string(to.substr(root)), offset});
-  }
-
-  void RemoveIfThere(Phase phase, const std::string& path) {
-    if (layout_.storage->Stat(path)) AddStep(phase, StepKind::kRemove, {}, path);
+  void Retire(const PartInfo& part) {
+    const std::string path = layout_.PartPath(part);
+    const auto is_ours = [](const DirectoryEntry& entry) {
+      return entry.name == kMapDataName || entry.name == kMapIndexName || IsSidecarName(entry.name);
+    };
+    if (part.is_map_file && !std::ranges::all_of(layout_.storage->List(path), is_ours)) {
+      return SetAside(path, "it holds files that seqfs has not made");
+    }
+    steps_.Remove(kSettle, path);
   }
 
   void AddNew(const PartInfo& staged) {
     PartInfo part = staged;
     part.is_staged = false;
     do {
-      part.name = fmt::format("part-{:05}", stage_.manifest().next_part_number++);
+      part.name = OwnPartName(stage_.manifest().next_part_number++);
     } while (layout_.storage->Stat(layout_.PartPath(part)));
-    RemoveIfThere(kClear, SidecarPath(layout_.PartPath(part)));
-    AddStep(kInstall, StepKind::kRename, layout_.PartPath(staged), layout_.PartPath(part));
+    steps_.Install(kInstall, layout_.PartPath(staged), layout_.PartPath(part));
     parts_.push_back(std::move(part));
   }
 
   void Replace(const PartInfo& old, const PartInfo& staged, bool appends) {
     const std::string data = layout_.DataPath(old);
-    if (layout_.storage->Resolve(data) != data) {
+    if (layout_.IsReachedThroughLink(data)) {
       Fail(EPERM, "{}: it is reached through a symbolic link, so it is not changed", data);
     }
-    RemoveIfThere(kClear, SidecarPath(data));
     if (appends) {  // A full disk has to show before the commit point.
       layout_.storage->OpenForWriting(data)->Reserve({old.length, staged.length - old.length + 1});
+      steps_.Append(layout_.DataPath(staged), data, old.length);
+    } else {
+      steps_.Install(kInstall, layout_.DataPath(staged), data);
     }
-    AddStep(kInstall, appends ? StepKind::kAppend : StepKind::kRename, layout_.DataPath(staged),
-            data, appends ? old.length : 0);
     if (old.is_map_file) {
-      const std::string index = layout_.IndexPath(old);
-      const std::string bloom = JoinPath(layout_.PartPath(old), "bloom");
-      for (const std::string& path : {SidecarPath(index), bloom, SidecarPath(bloom)}) {
-        RemoveIfThere(kClear, path);
-      }
-      AddStep(kClear, StepKind::kRemove, layout_.IndexPath(staged), index);
-      AddStep(kSettle, StepKind::kRename, layout_.IndexPath(staged), index);
+      steps_.Remove(kClear, JoinPath(layout_.PartPath(old), "bloom"));
+      steps_.Remove(kClear, layout_.IndexPath(old));
+      steps_.Install(kSettle, layout_.IndexPath(staged), layout_.IndexPath(old));
     }
     replaced_.insert({old.id, staged.id});
     PartInfo& part = parts_.emplace_back(staged);
@@ -247,41 +283,24 @@ class Publisher {
 
   const Snapshot& staged_;
   const Layout& layout_;
+  const PublishOptions& options_;
   const Plan plan_;
   Stage stage_;
-  Intent intent_;
-  std::vector<PartInfo> parts_;
+  IntentBuilder steps_;
+  std::vector<PartInfo> parts_;    // Of the new state.
+  std::vector<uint64_t> retired_;  // By identity.
+  std::vector<std::string> notes_;
   absl::flat_hash_set<uint64_t> replaced_;
 };
 
 }  // namespace
 
-Publication PreparePublication(const Snapshot& staged, const std::vector<const Manifest*>& keep) {
-  if (auto publication = Publisher(staged, true).Run()) return std::move(*publication);
-  std::vector<const Manifest*> needed = keep;
+Publication PreparePublication(const Snapshot& staged, const PublishOptions& options) {
+  if (auto publication = Publisher(staged, options, true).Run()) return std::move(*publication);
+  std::vector<const Manifest*> needed = options.keep;
   needed.push_back(&staged.manifest());
   Sweep(staged.layout(), needed);
-  return Publisher(staged, false).Run().value();
-}
-
-std::string KeepOriginal(const Layout& layout, const std::string& path, uint64_t from) {
-  Storage& storage = *layout.storage;
-  const std::string folder = layout.Hidden(kKeptFolderName);
-  if (!storage.Stat(folder)) storage.MakeDirectory(folder, layout.DirectoryOwner());
-  std::string name = path.substr(layout.Root().size() + 1);
-  if (path.starts_with(layout.Hidden() + '/')) name = path.substr(layout.Hidden().size() + 1);
-  std::replace(name.begin(), name.end(), '/', '-');
-  std::string kept = JoinPath(folder, name);
-  for (int number = 2; storage.Stat(kept); ++number) {
-    kept = JoinPath(folder, fmt::format("{}.{}", name, number));
-  }
-  const auto original = storage.Open(path);
-  Input in(*original, {from, original->Size() - std::min(from, original->Size())}, kMiB);
-  Output out(storage.Create(kept, layout.FileOwner()), true);
-  while (!in.AtEnd()) out.Append(in.Take(std::min(kMiB, in.remaining())));
-  out.Finish();
-  storage.SyncDirectory(folder);
-  return kept;
+  return Publisher(staged, options, false).Run().value();
 }
 
 }  // namespace seqfs

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "container/catalog/sorter.h"
+#include "container/commit/part_writer.h"
 #include "container/snapshot/snapshot.h"
 
 namespace seqfs {
@@ -12,21 +13,33 @@ namespace seqfs {
 // journal or an intent refers to them they count for nothing, and Sweep removes them.
 class Stage {
  public:
-  // Makes the hidden folder if need be. A catalog that came from a scan is copied into it.
+  // A catalog that came from a scan is copied into the hidden folder.
   explicit Stage(const Snapshot& base);
 
   [[nodiscard]] const Layout& layout() const { return site_.layout; }
   Manifest& manifest() { return manifest_; }
 
+  // Starts a part of seqfs's own. It expects to lie beside those that were started before it, and
+  // those that the manifest has, without dead records, when the first is started.
+  std::unique_ptr<PartWriter> NewPart();
+  // Starts a part that will take the place of another, whose header was `model`.
+  std::unique_ptr<PartWriter> NewReplacement(const Header& model, bool is_map_file,
+                                             const Ownership& owner);
+
   // Rows to put over the catalog's. One that is set wins over a removal of the same key.
   void SetRow(std::string_view key, const Entry& entry);
-  void RemoveRow(std::string_view key) { removals_.Add(key, {}); }
+  void RemoveRow(std::string_view key);
 
-  // Writes the rows as a table, merged with the newest tables where those are of its size, and
-  // with all whose id is above `merge_above`.
-  std::shared_ptr<Snapshot> Finish(uint64_t merge_above = UINT64_MAX);
+  // Writes the rows as a table, merged with the newest tables where those are of its size.
+  std::shared_ptr<Snapshot> Finish() { return WriteTable(UINT64_MAX, Removals::kKeep); }
+  // Also merges all tables whose id is above `merge_above`, and all that hold a removed name. No
+  // trace of such a name is left.
+  std::shared_ptr<Snapshot> FinishCommit(uint64_t merge_above);
 
  private:
+  void NoteRemoved(std::string_view key);
+  std::shared_ptr<Snapshot> WriteTable(uint64_t merge_from, Removals removals);
+
   Site site_;
   Manifest manifest_;
   Catalog catalog_;
@@ -34,10 +47,11 @@ class Stage {
   Sorter rows_;
   Sorter removals_;
   std::string scratch_;
+  std::optional<uint64_t> folder_digest_;
 };
 
-// Removes what is in the hidden folder but belongs to none of `manifests`. There must be no intent.
-void Sweep(const Layout& layout, const std::vector<const Manifest*>& manifests);
+// The sum that PartLabels::folder_digest stands for.
+uint64_t FolderDigestOf(const std::vector<PartInfo>& parts);
 
 // Writes and syncs a manifest at `path`.
 void WriteManifest(const Layout& layout, const std::string& path, const Manifest& manifest);

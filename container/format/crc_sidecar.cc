@@ -16,11 +16,13 @@ constexpr uint64_t kHeaderSize = 8;
 
 class CheckedFile final : public File {
  public:
-  CheckedFile(std::shared_ptr<File> file, std::shared_ptr<File> sidecar, uint64_t chunk_size)
+  CheckedFile(std::shared_ptr<File> file, std::shared_ptr<File> sidecar, uint64_t chunk_size,
+              bool is_cut)
       : file_(std::move(file)),
         sidecar_(std::move(sidecar)),
         chunk_size_(chunk_size),
-        sum_count_((sidecar_->Size() - kHeaderSize) / 4) {}
+        sum_count_((sidecar_->Size() - kHeaderSize) / 4),
+        is_cut_(is_cut) {}
 
   [[nodiscard]] uint64_t Size() const override { return file_->Size(); }
 
@@ -43,14 +45,14 @@ class CheckedFile final : public File {
  private:
   void Check(uint64_t number, std::string_view chunk, uint32_t sum) const {
     if (libdeflate_crc32(0, chunk.data(), chunk.size()) == sum) return;
-    if (number + 1 == sum_count_) {  // The file may have grown since.
+    const bool is_last = number + 1 == sum_count_;
+    if (chunk.size() < chunk_size_ && (is_cut_ || !is_last)) return;  // The file was cut here.
+    if (is_last) {  // The file may have grown since.
       uint32_t start_sum = 0;
       for (const char& byte : chunk) {
         start_sum = libdeflate_crc32(start_sum, &byte, 1);
         if (start_sum == sum) return;
       }
-    } else if (chunk.size() < chunk_size_) {  // The file was cut here.
-      return;
     }
     FailDamaged("the bytes at offset {} do not match the .crc file", number * chunk_size_);
   }
@@ -59,6 +61,7 @@ class CheckedFile final : public File {
   std::shared_ptr<File> sidecar_;
   uint64_t chunk_size_;
   uint64_t sum_count_;
+  bool is_cut_;
 };
 
 }  // namespace
@@ -67,13 +70,17 @@ std::string SidecarPath(std::string_view path) {
   return JoinPath(DirectoryOf(path), fmt::format(".{}.crc", NameOf(path)));
 }
 
-std::shared_ptr<File> CheckAgainstSidecar(std::shared_ptr<File> file,
-                                          std::shared_ptr<File> sidecar) {
+bool IsSidecarName(std::string_view name) {
+  return name.starts_with('.') && name.ends_with(".crc");
+}
+
+std::shared_ptr<File> CheckAgainstSidecar(std::shared_ptr<File> file, std::shared_ptr<File> sidecar,
+                                          bool is_cut) {
   std::string header(kHeaderSize, '\0');
   if (sidecar->ReadAt(0, header) < kHeaderSize || !header.starts_with(kSidecarMagic)) return file;
   const uint32_t chunk_size = LoadU32(&header[kSidecarMagic.size()]);
   if (chunk_size == 0 || chunk_size > kMiB) return file;
-  return std::make_shared<CheckedFile>(std::move(file), std::move(sidecar), chunk_size);
+  return std::make_shared<CheckedFile>(std::move(file), std::move(sidecar), chunk_size, is_cut);
 }
 
 }  // namespace seqfs

@@ -27,15 +27,20 @@ std::string MarkerOf(uint64_t id) {
   return marker;
 }
 
-uint64_t Checksum(std::string_view record, uint64_t offset) {
-  return Hash(record.substr(kBodyAt), Hash(record.substr(0, kChecksumAt), offset) + kFormatVersion);
+uint64_t Checksum(std::string_view record, uint64_t offset, uint64_t version) {
+  return Hash(record.substr(kBodyAt), Hash(record.substr(0, kChecksumAt), offset) + version);
 }
 
-bool IsSound(std::string_view record, uint64_t offset) {
-  return record.size() >= kBodyAt && LoadU64(&record[kChecksumAt]) == Checksum(record, offset);
+// The format version under which the record's checksum holds, or 0 if it is damaged.
+uint64_t SoundVersion(std::string_view record, uint64_t offset) {
+  if (record.size() < kBodyAt) return 0;
+  uint64_t version = kFormatVersion;
+  while (version > 0 && LoadU64(&record[kChecksumAt]) != Checksum(record, offset, version))
+    --version;
+  return version;
 }
 
-// Called when no record is sound, which is also how every other version looks.
+// Called when no record is sound, which is also how a newer version looks.
 void RefuseIfNewer(const File& file, std::string_view name) {
   std::string text;
   try {
@@ -79,7 +84,7 @@ Span Sealer::Seal(std::string_view head, std::string_view tail, std::string& out
   AppendU32(out, size - kChecksumAt);
   AppendU64(out, 0);
   out.append(head).append(tail);
-  const uint64_t checksum = htobe64(Checksum(std::string_view(out).substr(start), size_));
+  const uint64_t checksum = htobe64(Checksum(std::string_view(out).substr(start), size_, version_));
   std::memcpy(&out[start + kChecksumAt], &checksum, sizeof checksum);
   size_ += size;
   return {size_ - size, size};
@@ -90,7 +95,7 @@ std::string_view ReadSealed(const File& file, uint64_t id, Span record, std::str
   if (buffer.size() < record.size) buffer.resize(record.size);
   file.ReadExactly(record.offset, {buffer.data(), record.size});
   const std::string_view bytes(buffer.data(), record.size);
-  if (!IsSound(bytes, record.offset) || LoadU64(&bytes[kIdAt]) != id) {
+  if (SoundVersion(bytes, record.offset) == 0 || LoadU64(&bytes[kIdAt]) != id) {
     FailDamaged("the record at offset {} fails its checksum", record.offset);
   }
   return bytes.substr(kBodyAt);
@@ -112,8 +117,9 @@ std::optional<SealedScanner::Record> SealedScanner::Next() {
     if (size == LoadU32(frame + kValueLengthAt) + kChecksumAt && id == id_.value_or(id) &&
         size <= std::min(in_.remaining(), kMaxRecordSize)) {
       const std::string_view bytes = in_.Take(size);
-      if (IsSound(bytes, offset)) {
+      if (const uint64_t version = SoundVersion(bytes, offset); version != 0) {
         id_ = id;
+        version_ = version;
         return Record{{offset, size}, LoadU64(&bytes[kNumberAt]), bytes.substr(kBodyAt)};
       }
     }
@@ -136,7 +142,7 @@ Document ReadDocument(const File& file, std::string_view name) {
   const auto first = scanner.Next();
   if (!first) FailDamaged("{}: damaged beyond reading", name);
   std::string body(first->body);
-  return {std::move(body), scanner.Next().has_value()};
+  return {std::move(body), scanner.version(), scanner.Next().has_value()};
 }
 
 }  // namespace seqfs

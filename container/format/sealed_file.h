@@ -12,15 +12,16 @@
 
 namespace seqfs {
 
-constexpr uint64_t kFormatVersion = 1;
+constexpr uint64_t kFormatVersion = 2;
 
 // Turns bodies into the bytes to append. A copy remembers a position to go back to.
 class Sealer {
  public:
   // For a new file. Appends its header to `out`.
   Sealer(std::string_view kind, std::string& out);
-  // For a file of `size` bytes that holds `count` records.
-  Sealer(uint64_t id, uint64_t size, uint64_t count) : id_(id), size_(size), count_(count) {}
+  // For a file of `size` bytes that holds `count` records. A file keeps the version it began with.
+  Sealer(uint64_t id, uint64_t size, uint64_t count, uint64_t version = kFormatVersion)
+      : id_(id), size_(size), count_(count), version_(version) {}
 
   // Appends a record whose body is `head` then `tail`. Returns its place in the file.
   Span Seal(std::string_view head, std::string_view tail, std::string& out);
@@ -33,6 +34,7 @@ class Sealer {
   uint64_t id_;
   uint64_t size_;
   uint64_t count_ = 0;
+  uint64_t version_ = kFormatVersion;
 };
 
 // Reads one record into `buffer` and returns its body. Throws DamageError.
@@ -51,14 +53,16 @@ class SealedScanner {
   SealedScanner(const File& file, std::string_view name);
 
   std::optional<Record> Next();
-  // Known after the first record.
+  // Both are known after the first record.
   [[nodiscard]] uint64_t id() const { return id_.value_or(0); }
+  [[nodiscard]] uint64_t version() const { return version_; }
 
  private:
   const File& file_;
   std::string name_;
   Input in_;
   std::optional<uint64_t> id_;
+  uint64_t version_ = 0;
 };
 
 // A small file that holds `body` twice, so that it outlives damage to one copy.
@@ -66,6 +70,7 @@ std::string SealDocument(std::string_view kind, std::string_view body);
 
 struct Document {
   std::string body;
+  uint64_t version;
   bool is_whole;  // Both copies are sound.
 };
 

@@ -38,9 +38,26 @@ class StretchReader {
            MarkersResemble(bytes.substr(ahead + 4, kMarkerSize), format_.header.marker);
   }
 
+  bool AtHeader() {
+    if (!in_.Peek(3).starts_with("SEQ")) return false;
+    try {
+      // A record of that length would have a zero where the length of the key class is.
+      return !ReadHeader(Excerpt(file_, {in_.position(), in_.remaining()})).key_class.empty();
+    } catch (const Error& error) {
+      if (error.code() == EREMOTEIO) throw;
+      return false;
+    }
+  }
+
   // Takes one sync entry or one unit. False if the stretch ends before it.
   bool Step() {
     const uint64_t position = in_.position();
+    if (AtHeader()) {
+      const uint64_t resume = NextSyncEntry(position + 1);
+      in_.Seek(resume);
+      stretch_.gaps.push_back({{position, resume - position}, std::string(Gap::kSecondHeader)});
+      return true;
+    }
     if (AtSyncEntry()) {
       if (position >= stop_) return false;
       if (!in_.Peek(kSyncEntrySize).starts_with(format_.sync_entry)) {

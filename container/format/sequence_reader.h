@@ -10,8 +10,13 @@ namespace seqfs {
 
 // Bytes from which no record could be read.
 struct Gap {
+  // The cause when files were joined, as by `cat`. Manifests store it, so it never changes.
+  static constexpr std::string_view kSecondHeader = "the header of another SequenceFile is there";
+
   Span span;
   std::string cause;
+
+  [[nodiscard]] bool StartsAnotherFile() const { return cause == kSecondHeader; }
 
   static void Fields(auto& self, auto& archive) { archive(self.span, self.cause); }
 };

@@ -14,7 +14,7 @@ constexpr Serial kRootSerial = 1;
 // One journal record. The views borrow from the caller, or from the record.
 struct Change {
   enum class Kind : uint8_t {
-    kMark,    // Changes nothing; it only records that a sync has happened.
+    kMark,    // Changes nothing. It follows a sync, or with a run's id as `data` starts that run.
     kBind,    // Gives the serial `subject` to the file at `parent` and `name`.
     kCreate,  // `data` is a symbolic link's target.
     kSet,

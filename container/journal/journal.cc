@@ -20,7 +20,8 @@ Journal::Journal(std::shared_ptr<WritableFile> file, Sealer sealer, const std::s
       path_(path),
       durable_(durable),
       sealer_(sealer),
-      lookback_{sealer.count()} {}
+      lookback_{sealer.count()},
+      run_{sealer.id()} {}
 
 std::shared_ptr<Journal> Journal::Draft(const Layout& layout, const Manifest& base) {
   std::string bytes;
@@ -45,7 +46,10 @@ std::shared_ptr<Journal> Journal::Resume(const Layout& layout, const JournalRead
   if (file->Size() > reader.End().size()) file->Truncate(reader.End().size());
   file->Sync();
   layout.storage->SyncDirectory(layout.Hidden());
-  return std::make_shared<Journal>(file, reader.End(), path, true);
+  auto journal = std::make_shared<Journal>(file, reader.End(), path, true);
+  // A copy of the journal may be continued elsewhere, with other changes.
+  journal->run_.id = RandomNumber();
+  return journal;
 }
 
 std::shared_ptr<Journal> Journal::Temporary() {
@@ -91,7 +95,14 @@ JournalData Journal::Append(const Change& change, bool is_removal) {
   const std::lock_guard lock(mutex_);
   RefuseIfFailed();
   needs_sync_ = durable_;
-  return {data_, Write(change, is_removal)};
+  if (run_.end == 0 && run_.id != sealer_.id()) {
+    std::string id;
+    AppendU64(id, run_.id);
+    Write({.data = id}, is_removal);
+  }
+  const Span record = Write(change, is_removal);
+  run_.end = sealer_.count();
+  return {data_, record};
 }
 
 void Journal::Sync() {
@@ -124,6 +135,11 @@ uint64_t Journal::size() const {
 uint64_t Journal::count() const {
   const std::lock_guard lock(mutex_);
   return sealer_.count();
+}
+
+std::optional<JournalRun> Journal::run() const {
+  const std::lock_guard lock(mutex_);
+  return durable_ && run_.end != 0 ? std::optional(run_) : std::nullopt;
 }
 
 bool Journal::has_failed() const {

@@ -29,8 +29,12 @@ class Journal {
   void Sync();
 
   [[nodiscard]] uint64_t size() const;
+  // The same, or 0 for a temporary journal.
+  [[nodiscard]] uint64_t durable_size() const { return durable_ ? size() : 0; }
   [[nodiscard]] uint64_t count() const;
   [[nodiscard]] bool has_failed() const;
+  // The changes that were appended through this object, if there are any and they are durable.
+  [[nodiscard]] std::optional<JournalRun> run() const;
 
  private:
   Span Write(const Change& change, bool is_removal);
@@ -46,6 +50,7 @@ class Journal {
   mutable std::mutex mutex_;  // Guards all below. Taken after sync_mutex_.
   Sealer sealer_;
   Lookback lookback_;
+  JournalRun run_;
   bool needs_sync_ = false;
   bool has_failed_ = false;
   uint64_t reserved_ = 0;

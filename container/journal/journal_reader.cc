@@ -9,7 +9,8 @@ JournalReader::JournalReader(std::shared_ptr<File> file, const std::string& path
     : file_(std::move(file)), path_(path), scanner_(*file_, path) {
   const auto first = scanner_.Next();
   if (!first || first->number >= kManifestRecords) FailDamaged("{}: its start is damaged", path);
-  manifest_ = Unpack<Manifest>(first->body);
+  manifest_ = UnpackManifest(first->body, scanner_.version());
+  run_id_ = scanner_.id();
   data_ = std::make_shared<JournalFile>(file_, scanner_.id(), path);
   next_number_ = kManifestRecords;
   end_ = first->span.end();
@@ -41,7 +42,17 @@ std::optional<JournalReader::Step> JournalReader::Next() {
   step.change.data = fields.Rest();
   next_number_ = record->number + 1;
   end_ = record->span.end();
+  NoteInRun(step.change);
   return step;
+}
+
+void JournalReader::NoteInRun(const Change& change) {
+  if (change.kind == Change::Kind::kMark) {
+    if (change.data.size() == sizeof run_id_) run_id_ = LoadU64(change.data.data());
+    return;
+  }
+  if (runs_.empty() || runs_.back().id != run_id_) runs_.push_back({run_id_});
+  runs_.back().end = next_number_;
 }
 
 }  // namespace seqfs

@@ -32,10 +32,15 @@ class JournalReader {
   std::optional<Step> Next();
 
   // For appending after the last record that was returned.
-  [[nodiscard]] Sealer End() const { return {scanner_.id(), end_, next_number_}; }
+  [[nodiscard]] Sealer End() const {
+    return {scanner_.id(), end_, next_number_, scanner_.version()};
+  }
+  // The runs with changes among the records that were returned.
+  [[nodiscard]] const std::vector<JournalRun>& runs() const { return runs_; }
 
  private:
   bool WasSynced(uint64_t number);
+  void NoteInRun(const Change& change);
 
   std::shared_ptr<File> file_;
   std::string path_;
@@ -44,6 +49,8 @@ class JournalReader {
   std::shared_ptr<const JournalFile> data_;
   uint64_t next_number_ = 0;
   uint64_t end_ = 0;
+  uint64_t run_id_ = 0;
+  std::vector<JournalRun> runs_;
   std::optional<uint64_t> synced_records_;
 };
 

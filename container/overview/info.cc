@@ -1,10 +1,13 @@
 #include "container/info.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <set>
 
+#include "container/commit/kept.h"
+#include "container/commit/plan.h"
 #include "container/naming/names.h"
 #include "container/session/session.h"
 #include "container/walk.h"
@@ -12,15 +15,49 @@
 namespace seqfs {
 namespace {
 
-std::string InputPath(const Layout& layout, const std::vector<ContainerInfo::Part>& parts) {
+bool IsIn(const ContainerInfo::Group& group, const ContainerInfo::Part& part) {
+  return part.key_class == group.key_class && part.value_class == group.value_class;
+}
+
+// A job does not descend into subfolders, nor tell classes apart, but it takes a list.
+std::string InputPath(const Layout& layout, const ContainerInfo::Group& group,
+                      const std::vector<ContainerInfo::Part>& parts) {
   if (layout.shape == Shape::kMapFile) return layout.DataPath({.is_map_file = true});
   if (layout.shape == Shape::kSequenceFile || parts.empty()) return layout.path;
-  // A job does not descend into the folders of a folder of containers, but takes a list.
-  std::set<std::string_view> folders;
-  for (const auto& part : parts) folders.insert(DirectoryOf(part.path));
-  std::string list;
-  for (const std::string_view folder : folders) list.append(list.empty() ? "" : ",").append(folder);
-  return list;
+  std::set<std::string_view> mixed_folders;
+  for (const auto& part : parts) {
+    if (!IsIn(group, part)) mixed_folders.insert(DirectoryOf(part.path));
+    // It would take a subfolder for a MapFile.
+    for (auto above = DirectoryOf(part.path); above.size() > layout.path.size();) {
+      mixed_folders.insert(above = DirectoryOf(above));
+    }
+  }
+  std::set<std::string> inputs;
+  for (const auto& part : parts) {
+    if (!IsIn(group, part)) continue;
+    const std::string_view folder = DirectoryOf(part.path);
+    inputs.insert(!mixed_folders.contains(folder) ? std::string(folder)
+                  : part.is_map_file              ? JoinPath(part.path, kMapDataName)
+                                                  : part.path);
+  }
+  return absl::StrJoin(inputs, ",");
+}
+
+std::vector<ContainerInfo::Group> GroupsOf(const Layout& layout, const ContainerInfo& info) {
+  std::vector<ContainerInfo::Group> groups;
+  for (const auto& part : info.parts) {
+    auto group = std::ranges::find_if(groups, [&](const auto& known) { return IsIn(known, part); });
+    if (group == groups.end()) group = groups.insert(group, {part.key_class, part.value_class});
+    ++group->parts;
+  }
+  if (groups.empty()) groups.push_back({info.key_class, info.value_class});
+  for (auto& group : groups) {
+    group.input_path = InputPath(layout, group, info.parts);
+    if (layout.path.starts_with("s3")) {  // Hadoop 3 knows only one name for S3.
+      absl::StrReplaceAll({{"s3://", "s3a://"}, {"s3n://", "s3a://"}}, &group.input_path);
+    }
+  }
+  return groups;
 }
 
 std::string KeyText(const Writable& key_class, std::string_view key) {
@@ -44,15 +81,21 @@ ContainerInfo Describe(Container& container) {
                      .codec = std::string(CodecNameOf(model.codec_class)),
                      .metadata = model.metadata,
                      .has_uncommitted_changes = session.HasUncommitted(),
-                     .why_not_writable = snapshot->WhyNotEditable()};
+                     .why_not_writable = session.WhyNotEditable()};
   for (const PartInfo& part : snapshot->manifest().parts) {
     if (part.is_staged) continue;
-    info.parts.push_back({layout.PartPath(part), part.is_map_file, part.records, part.length});
+    info.parts.push_back({layout.PartPath(part), part.is_map_file, part.records, part.length,
+                          part.header.key_class, part.header.value_class});
     info.stored_size += part.length;
   }
-  info.input_path = InputPath(layout, info.parts);
-  if (layout.path.starts_with("s3")) {  // Hadoop 3 knows only one name for S3.
-    absl::StrReplaceAll({{"s3://", "s3a://"}, {"s3n://", "s3a://"}}, &info.input_path);
+  info.groups = GroupsOf(layout, info);
+  info.key_class = info.groups[0].key_class;
+  info.value_class = info.groups[0].value_class;
+  info.input_path = info.groups[0].input_path;
+  info.parts_worth_compacting = CountPartsWorthCompacting(snapshot->manifest());
+  if (const auto size = KeptSize(layout)) {
+    info.kept_path = layout.Hidden(kKeptFolderName);
+    info.kept_size = *size;
   }
   WalkTree(container, {}, Depth::kAll, [&](const Walked& file) {
     if (file.attributes.IsDirectory()) ++info.directories;

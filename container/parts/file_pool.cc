@@ -47,8 +47,18 @@ std::shared_ptr<OpenPart> FilePool::Open(const std::string& path) {
   }
   const std::string sidecar = SidecarPath(path);
   if (const auto found = storage_->Stat(sidecar); found && found->IsRegular()) {
-    part->checked = CheckAgainstSidecar(part->raw, storage_->Open(sidecar));
+    part->sidecar = storage_->Open(sidecar);
+    part->checked = CheckAgainstSidecar(part->raw, part->sidecar);
   }
+  open_.Insert(key, part, 1);
+  return part;
+}
+
+std::shared_ptr<OpenPart> FilePool::OpenCut(const std::string& path) {
+  const Cache::Key key{Hash(path), Hash(path, 1), 1};
+  if (auto found = open_.Find<OpenPart>(key)) return found;
+  auto part = std::make_shared<OpenPart>(*Open(path));
+  if (part->sidecar) part->checked = CheckAgainstSidecar(part->raw, part->sidecar, true);
   open_.Insert(key, part, 1);
   return part;
 }

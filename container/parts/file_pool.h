@@ -12,6 +12,7 @@ namespace seqfs {
 struct OpenPart {
   std::shared_ptr<File> raw;
   std::shared_ptr<File> checked;  // Against the `.crc` file, if there is one.
+  std::shared_ptr<File> sidecar;  // That file, or null.
 };
 
 // Keeps a bounded number of parts open, so that any number fits the limit on open files.
@@ -22,6 +23,10 @@ class FilePool {
 
   // Throws if the file was open before and another has taken its name since.
   std::shared_ptr<OpenPart> Open(const std::string& path);
+  // The same for a file that is known to have lost its end.
+  std::shared_ptr<OpenPart> OpenCut(const std::string& path);
+  // How many files stay open.
+  [[nodiscard]] size_t capacity() const { return open_.budget(); }
   // Shared by the pool's parts, so that it takes one descriptor.
   BlockSpill& spill() { return spill_; }
 

@@ -19,6 +19,8 @@ std::string_view AdviceOnMissingUrl(std::string_view url) {
 
 std::string TableName(uint64_t id) { return fmt::format("catalog-{}", id); }
 
+std::string HiddenFolderNameFor(std::string_view name) { return fmt::format(".{}.seqfs", name); }
+
 bool IsMapFile(const std::vector<DirectoryEntry>& entries) {
   const auto has_file = [&](std::string_view name) {
     return std::any_of(entries.begin(), entries.end(), [&](const DirectoryEntry& entry) {
@@ -54,9 +56,11 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
     attributes = disk.Stat(parent).value_or(*attributes);
   }
   if (attributes->IsDirectory()) {
+    disk.Bind(layout.path, layout.path, ".");
     layout.shape = IsMapFile(disk.List(layout.path)) ? Shape::kMapFile : Shape::kFolder;
   } else if (attributes->IsRegular()) {
     layout.shape = Shape::kSequenceFile;
+    disk.Bind(parent, parent, ".");
   } else {
     Fail(EINVAL, "{}: not a container; name a SequenceFile, a MapFile or a folder of them", path);
   }
@@ -69,14 +73,12 @@ std::string Layout::Root() const {
 }
 
 std::string Layout::Hidden(std::string_view name) const {
-  const std::string folder = shape == Shape::kSequenceFile ? fmt::format(".{}.seqfs", NameOf(path))
+  const std::string folder = shape == Shape::kSequenceFile ? HiddenFolderNameFor(NameOf(path))
                                                            : std::string(kHiddenFolderName);
   return JoinPath(JoinPath(Root(), folder), name);
 }
 
-std::string Layout::IntentPath() const {
-  return shape == Shape::kFolder ? JoinPath(path, kVisibleIntentName) : Hidden("intent");
-}
+std::string Layout::MarkerPath() const { return JoinPath(path, kMarkerName); }
 
 std::string Layout::TablePath(uint64_t id) const { return Hidden(TableName(id)); }
 
@@ -92,6 +94,14 @@ std::string Layout::IndexPath(const PartInfo& part) const {
   return JoinPath(PartPath(part), kMapIndexName);
 }
 
+bool Layout::IsReachedThroughLink(const std::string& inside) const {
+  const size_t root_size = Root().size();
+  for (std::string_view step = inside; step.size() > root_size; step = DirectoryOf(step)) {
+    if (storage->IsSymlink(std::string(step))) return true;
+  }
+  return false;
+}
+
 Ownership Layout::FileOwner() const {
   return {(access.mode & DEFFILEMODE) | S_IRUSR | S_IWUSR, access.uid, access.gid};
 }
@@ -99,6 +109,7 @@ Ownership Layout::FileOwner() const {
 Ownership Layout::DirectoryOwner() const {
   Ownership owner = FileOwner();
   owner.mode |= (owner.mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2;
+  if (shape != Shape::kSequenceFile) owner.mode |= access.mode & S_ISGID;
   return owner;
 }
 

@@ -2,6 +2,7 @@
 
 // Which parts a container has on disk, and how they compare with those that a manifest names.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,26 +12,41 @@
 namespace seqfs {
 
 struct Survey {
+  struct Damaged {
+    std::string path;  // What a repair has to set aside, and nothing more.
+    std::string message;
+  };
+
   // Name, kind, header, length and time of each part, in order of name.
   std::vector<PartInfo> parts;
-  Header model;                      // The first part's, with its metadata.
-  uint32_t mode = ALLPERMS;          // The permissions that all parts grant.
-  std::vector<std::string> strays;   // Why each file that is no part was skipped.
-  std::vector<std::string> damaged;  // The same for SequenceFiles whose header is unreadable.
-  std::vector<std::string> damaged_paths;
+  // Parts that the manifest has retired, and that a copy of an older state has left.
+  std::vector<PartInfo> retired;
+  Header model;                     // The first part's, with its metadata but without labels.
+  uint64_t container = 0;           // As the first labelled part says.
+  uint32_t mode = ALLPERMS;         // The permissions that all parts grant.
+  std::vector<std::string> strays;  // Why each file that is no part was skipped.
+  std::vector<Damaged> damaged;     // Parts without a readable header, or without their data.
+  // The names of the parts and subfolders that have a hidden folder of their own.
+  std::vector<std::string> members;
+  // The names of the folders that hold a commit marker; the empty name is the container's own.
+  std::vector<std::string> marked_folders;
 };
 
-// A file that `known` names counts as a part even if its header is unreadable; its header is then
-// left empty.
-//
-// With `trusts_names`, a MapFile that seqfs has named is taken to be the known one without a look
-// inside: such names are never used again, and every read from it is verified.
-Survey SurveyParts(const Layout& layout, FilePool& files, const std::vector<PartInfo>& known,
-                   bool trusts_names = false);
+// Says of a known part whether it need not be opened. It is then taken to be unchanged if its
+// directory entry agrees with the manifest; every read from it is still verified.
+using PartTrust = std::function<bool(const PartInfo& known)>;
+
+// A file that `known`, which may be null, names counts as a part even if its header is unreadable;
+// its header is then left empty.
+Survey SurveyParts(const Layout& layout, FilePool& files, const Manifest* known,
+                   const PartTrust& trusts = nullptr);
 
 enum class Likeness { kSame, kGrown, kCut, kOther };
 
 Likeness Compare(const PartInfo& known, const PartInfo& found, const Layout& layout,
+                 FilePool& files);
+// The same for the part of that name, which is kOther if there is none.
+Likeness Compare(const PartInfo& known, const Survey& survey, const Layout& layout,
                  FilePool& files);
 
 // A hash of the last bytes that `file` had when it was `part.length` long.

@@ -1,8 +1,11 @@
 #include "container/session/loader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "container/base/fail.h"
+#include "container/session/fit.h"
+#include "container/session/members.h"
 #include "container/snapshot/derive.h"
 #include "container/snapshot/scan_cache.h"
 
@@ -11,41 +14,8 @@ namespace {
 
 // A lookup asks every part.
 constexpr size_t kMaxIndexedParts = 256;
-
-struct Fit {
-  bool is_exact = true;   // The parts are the manifest's, and no others.
-  bool is_intact = true;  // All that the manifest describes is still there, if perhaps cut short.
-  std::vector<std::string> cuts;
-  std::vector<std::string> losses;
-};
-
-Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool by_time = false) {
-  Fit fit;
-  size_t published = 0;
-  for (const PartInfo& known : manifest.parts) {
-    if (known.is_staged) continue;
-    ++published;
-    const PartInfo* found = FindPart(survey.parts, known.name);
-    const Likeness likeness =
-        found != nullptr ? Compare(known, *found, site.layout, *site.files) : Likeness::kOther;
-    if (likeness == Likeness::kCut) {
-      fit.cuts.push_back(fmt::format("{}: cut short at offset {}; {} bytes are missing",
-                                     site.layout.DataPath(known), found->length,
-                                     known.length - found->length));
-    }
-    if (likeness == Likeness::kOther && known.is_ours) {
-      fit.losses.push_back(fmt::format(
-          "{}: {} since the last commit, with its {} records; put it back before anything is "
-          "written",
-          site.layout.DataPath(known), found != nullptr ? "replaced" : "missing", known.records));
-    }
-    fit.is_intact &= likeness != Likeness::kOther;
-    fit.is_exact &= likeness != Likeness::kOther && likeness != Likeness::kGrown &&
-                    (!by_time || found->mtime == known.mtime);
-  }
-  fit.is_exact &= published == survey.parts.size();
-  return fit;
-}
+// Up to this many parts are opened at once, so that a reader keeps them through another's commit.
+constexpr size_t kMaxPartsOpenedEagerly = 128;
 
 bool SuitsIndexes(const Survey& survey, const OpenOptions& options) {
   uint64_t size = 0;
@@ -60,11 +30,10 @@ bool SuitsIndexes(const Survey& survey, const OpenOptions& options) {
 }
 
 // Derives a snapshot from `earlier`, which may be null, and from what is cached. An entry in the
-// cache is replaced if it is found to be damaged.
+// cache is replaced if it is found to be damaged. `salt` stands for `earlier`.
 std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Snapshot* earlier,
-                               const OpenOptions& options, bool may_use_indexes) {
-  const ScanCache cache(options.scan_cache, site,
-                        earlier != nullptr ? Hash(Pack(earlier->manifest())) : 0);
+                               uint64_t salt, const OpenOptions& options) {
+  const ScanCache cache(options.scan_cache, site, salt);
   auto cached = cache.Load();
   try {
     // Found later, damage to this copy would pass for damage to the container's own catalog.
@@ -73,7 +42,7 @@ std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Sna
     cached = nullptr;
   }
   if (cached && FitOf(cached->manifest(), survey, site, true).is_exact) return cached;
-  if (earlier == nullptr && may_use_indexes && SuitsIndexes(survey, options)) {
+  if (earlier == nullptr && SuitsIndexes(survey, options)) {
     try {
       return Snapshot::FromIndexes(site, ManifestOf(survey));
     } catch (const NeedsScanError&) {  // The scan reports whatever is wrong.
@@ -95,41 +64,219 @@ std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Sna
   return scanned;
 }
 
-void ReadHiddenFiles(const Layout& layout, Loaded& loaded) {
-  Storage& storage = *layout.storage;
-  try {
-    if (const std::string path = layout.Hidden(kManifestName); storage.Stat(path)) {
-      loaded.committed = Unpack<Manifest>(ReadDocument(*storage.Open(path), path).body);
-    }
-  } catch (const DamageError& error) {
-    loaded.faults.push_back(
-        fmt::format("{}; attributes, links and checksums are lost", error.what()));
-  }
-  try {
-    if (const std::string path = layout.Hidden(kJournalName); storage.Stat(path)) {
-      loaded.journal = std::make_unique<JournalReader>(storage.Open(path), path);
-    }
-  } catch (const DamageError& error) {
-    loaded.faults.push_back(fmt::format("{}; the uncommitted changes are not shown", error.what()));
-  }
-}
-
-// Now, since a writer's next commit renames them.
-void OpenStagedParts(const Snapshot& snapshot) {
-  for (const PartInfo& part : snapshot.manifest().parts) {
-    if (part.is_staged && snapshot.layout().storage->Stat(snapshot.layout().DataPath(part))) {
-      std::ignore = snapshot.PartOf(part.id)->Open();
-    }
-  }
-}
-
 [[noreturn]] void RefuseEmptyFolder(const Layout& layout, const Survey& survey) {
-  const auto& reasons = survey.damaged.empty() ? survey.strays : survey.damaged;
+  if (!survey.damaged.empty()) throw DamageError(survey.damaged[0].message);
+  const auto& reasons = survey.strays;
   Fail(EINVAL,
        "{}: no SequenceFile or MapFile in this folder{}; name a container, or make one in "
        "a new or empty folder with 'mount --create' or 'pack'",
        layout.path, reasons.empty() ? "" : fmt::format(" ({})", reasons[0]));
 }
+
+bool IsAtOrBelow(std::string_view name, std::string_view top) {
+  return name.starts_with(top) && (name.size() == top.size() || name[top.size()] == '/');
+}
+
+void Append(std::vector<std::string>& lines, const std::vector<std::string>& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
+class Loader {
+ public:
+  // A member's uncommitted changes are not shown through its folder.
+  Loader(Layout layout, const LoadOptions& options, bool is_member)
+      : options_(options),
+        is_member_(is_member),
+        site_{layout, options.cache, std::make_shared<FilePool>(layout.storage)} {}
+
+  Loaded Run() && {
+    hidden_ = ReadHiddenFiles(layout(), findings_);
+    if (is_member_ && (std::exchange(hidden_.journal, nullptr) ||
+                       layout().storage->Stat(layout().Hidden(kIntentName)))) {
+      findings_.losses.push_back(
+          fmt::format("{0}: it has uncommitted changes, which show only when it is opened itself; "
+                      "run 'seqfs commit {0}'",
+                      layout().path));
+    }
+    FindParts();
+    if (hidden_.journal) LoadJournalBase();
+    if (!loaded_.snapshot) LoadCommitted();
+    NoteLeftoversAmongParts();
+    return std::move(loaded_);
+  }
+
+ private:
+  [[nodiscard]] const Layout& layout() const { return site_.layout; }
+
+  void FindParts() {
+    const Manifest* newest = hidden_.Newest();
+    const size_t most_opened = std::min(kMaxPartsOpenedEagerly, site_.files->capacity());
+    const bool trusts = options_.trusts_names && newest != nullptr &&
+                        (layout().storage->IsRemote() || newest->parts.size() > most_opened);
+    survey_ = SurveyParts(layout(), *site_.files, newest, [&](const PartInfo&) { return trusts; });
+    // Trust is only for the usual case, in which nobody else has been at work.
+    if (trusts && !FitOf(*newest, survey_, site_).is_exact) {
+      survey_ = SurveyParts(layout(), *site_.files, newest);
+    }
+    if (survey_.parts.empty() && newest == nullptr) RefuseEmptyFolder(layout(), survey_);
+    site_.layout.access.mode &= survey_.mode | S_ISGID;
+    for (const std::string& stray : survey_.strays) findings_.notes.push_back("skipped " + stray);
+    for (const Survey::Damaged& file : survey_.damaged) findings_.faults.push_back(file.message);
+
+    if (newest == nullptr) return;
+    if (layout().shape == Shape::kFolder) return NoteStrangers(*newest, survey_, site_, findings_);
+    const uint64_t own = newest->lineage.container;
+    if (survey_.container != 0 && survey_.container != own && own != 0 &&
+        !FitOf(*newest, survey_, site_).is_intact) {
+      DisownHiddenFiles(layout(), hidden_, findings_);
+    }
+  }
+
+  void NoteFit(const Fit& fit) {
+    Append(findings_.faults, fit.cuts);
+    Append(findings_.losses, fit.losses);
+    is_exact_ = fit.is_exact;
+  }
+
+  void LoadJournalBase() {
+    const Fit fit = FitOf(hidden_.journal->manifest(), survey_, site_);
+    loaded_.journal_is_stranded = !fit.is_intact;
+    if (fit.is_intact || !hidden_.committed) NoteFit(fit);
+    if (fit.is_intact) {
+      loaded_.snapshot = StoredSnapshot(site_, hidden_.journal->manifest());
+      return OpenMovableParts(*loaded_.snapshot);
+    }
+    findings_.faults.push_back(
+        layout().Hidden(kJournalName) +
+        ": its changes are to parts that another program has since replaced, "
+        "so they are not shown");
+  }
+
+  void LoadCommitted() {
+    std::shared_ptr<Snapshot> stored;
+    if (hidden_.committed) {
+      NoteFit(FitOf(*hidden_.committed, survey_, site_));
+      loaded_.snapshot = stored = StoredSnapshot(site_, *hidden_.committed);
+      if (is_exact_) return;
+    }
+    try {
+      auto [earlier, salt] = JoinMembers(stored);
+      loaded_.snapshot = Scan(site_, survey_, earlier.get(), salt, options_.open);
+    } catch (const TableDamageError& error) {
+      findings_.faults.emplace_back(error.what());
+      loaded_.snapshot =
+          Derive(site_, survey_, stored.get(), stored ? Reuse::kSalvage : Reuse::kLocations);
+    }
+    // Only a snapshot that has something in common with the stored one takes on its lineage.
+    if (stored &&
+        loaded_.snapshot->manifest().lineage.commit != stored->manifest().lineage.commit) {
+      if (loaded_.journal_is_stranded) return;  // A repair merges the two.
+      DisownHiddenFiles(layout(), hidden_, findings_);
+    }
+  }
+
+  // The names that are known without a scan, and a number that stands for them.
+  std::pair<std::shared_ptr<Snapshot>, uint64_t> JoinMembers(std::shared_ptr<Snapshot> stored) {
+    std::optional<MemberJoiner> joiner;
+    std::ranges::sort(survey_.members);
+    for (const std::string& name : survey_.members) {
+      const auto member = MemberLayout(name);
+      if (!member) continue;
+      if (!joiner) {
+        joiner.emplace(site_, stored ? stored->manifest() : ManifestOf(survey_));
+        if (stored) joiner->Add({}, *stored);
+      }
+      joiner->Add(name, *LoadMember(name, *member));
+    }
+    loaded_.has_members = joiner.has_value();
+    const uint64_t salt = joiner ? joiner->digest() : stored ? Hash(Pack(stored->manifest())) : 0;
+    return {joiner ? std::move(*joiner).Finish() : std::move(stored), salt};
+  }
+
+  // Empty if it has no manifest, or if one that was read before describes it.
+  [[nodiscard]] std::optional<Layout> MemberLayout(const std::string& name) const {
+    const auto holds = [&](const PartInfo& part) { return IsAtOrBelow(part.name, name); };
+    if (IsInMember(name) ||
+        (hidden_.committed && std::ranges::any_of(hidden_.committed->parts, holds))) {
+      return std::nullopt;
+    }
+    Layout member = layout();
+    member.path = JoinPath(layout().path, name);
+    if (const PartInfo* part = FindPart(survey_.parts, name)) {
+      member.shape = part->is_map_file ? Shape::kMapFile : Shape::kSequenceFile;
+    }
+    if (!member.storage->Stat(member.Hidden(kManifestName))) return std::nullopt;
+    return member;
+  }
+
+  [[nodiscard]] bool IsInMember(std::string_view name) const {
+    while (!name.empty() && !members_.contains(name)) name = DirectoryOf(name);
+    return !name.empty();
+  }
+
+  std::shared_ptr<Snapshot> LoadMember(const std::string& name, const Layout& member_layout) {
+    LoadOptions options = options_;
+    options.open.index_threshold = UINT64_MAX;
+    options.trusts_names = false;
+    Loaded member = Loader(member_layout, options, true).Run();
+    members_.insert(name);
+    for (const auto lines :
+         {&Findings::faults, &Findings::losses, &Findings::hazards, &Findings::notes}) {
+      for (const std::string& line : member.findings.*lines) {
+        if (std::ranges::count(findings_.*lines, line) == 0) (findings_.*lines).push_back(line);
+      }
+    }
+    findings_.is_mixture |= member.findings.is_mixture;
+    // The member knows which of its parts are leftovers.
+    const auto& shown = member.snapshot->manifest().parts;
+    std::erase_if(survey_.parts, [&](const PartInfo& part) {
+      return part.name.size() > name.size() && IsAtOrBelow(part.name, name) &&
+             FindPart(shown, std::string_view(part.name).substr(name.size() + 1)) == nullptr;
+    });
+    return std::move(member.snapshot);
+  }
+
+  void NoteLeftoversAmongParts() {
+    for (const PartInfo& part : survey_.retired) {
+      findings_.hazards.push_back(
+          layout().PartPath(part) +
+          ": a later commit has retired this part, so it is not shown, but Hadoop would read it; "
+          "'seqfs commit' sets it aside");
+    }
+    const bool is_marked = std::ranges::count(survey_.marked_folders, "") > 0;
+    if (is_marked && hidden_.committed && !hidden_.journal) {
+      findings_.is_mixture |= !is_exact_;
+      (is_exact_ ? findings_.hazards : findings_.faults)
+          .push_back(
+              layout().MarkerPath() +
+              (is_exact_
+                   ? ": a leftover of a commit, on which jobs fail; 'seqfs commit' removes it"
+                   : ": the parts were copied during a commit, and the hidden folder was not"));
+    }
+    std::set<std::string> folders(survey_.marked_folders.begin(), survey_.marked_folders.end());
+    for (const PartInfo& part : survey_.parts) {
+      if (part.is_trusted || part.folder_digest == 0) continue;
+      if (hidden_.Newest() == nullptr || FindPart(hidden_.Newest()->parts, part.name) == nullptr) {
+        folders.emplace(DirectoryOf(part.name));
+      }
+    }
+    for (const std::string& folder : folders) {
+      if (folder.empty() ? hidden_.Newest() == nullptr : !IsInMember(folder)) {
+        NoteIncompleteCopy(folder, survey_, layout(), findings_);
+      }
+    }
+  }
+
+  const LoadOptions& options_;
+  const bool is_member_;
+  Site site_;
+  Survey survey_;
+  bool is_exact_ = false;  // The parts are those of the manifest that is shown.
+  std::set<std::string, std::less<>> members_;
+  Loaded loaded_;
+  HiddenFiles& hidden_ = loaded_.hidden;
+  Findings& findings_ = loaded_.findings;
+};
 
 }  // namespace
 
@@ -139,61 +286,28 @@ std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest) {
                                     Snapshot::Source::kOwnCatalog);
 }
 
-Loaded Load(Layout layout, const OpenOptions& options, std::shared_ptr<Cache> cache,
-            bool trusts_names) {
-  Loaded loaded;
-  ReadHiddenFiles(layout, loaded);
-  const Manifest* newest = loaded.journal     ? &loaded.journal->manifest()
-                           : loaded.committed ? &*loaded.committed
-                                              : nullptr;
-  const auto files = std::make_shared<FilePool>(layout.storage);
-  const auto known = newest != nullptr ? newest->parts : std::vector<PartInfo>();
-  Survey survey = SurveyParts(layout, *files, known, trusts_names);
-  // Trust is only for the usual case, in which nobody else has been at work.
-  if (trusts_names &&
-      !std::all_of(survey.parts.begin(), survey.parts.end(),
-                   [&](const PartInfo& part) { return FindPart(known, part.name); })) {
-    survey = SurveyParts(layout, *files, known);
-  }
-  if (survey.parts.empty() && newest == nullptr) RefuseEmptyFolder(layout, survey);
-  layout.access.mode &= survey.mode;
-  const Site site{std::move(layout), std::move(cache), files};
-  loaded.strays = survey.strays;
-  loaded.faults.insert(loaded.faults.end(), survey.damaged.begin(), survey.damaged.end());
-
-  Fit fit;
-  if (loaded.journal) {
-    fit = FitOf(loaded.journal->manifest(), survey, site);
-    loaded.journal_is_stranded = !fit.is_intact;
-    if (fit.is_intact) {
-      loaded.snapshot = StoredSnapshot(site, loaded.journal->manifest());
-      OpenStagedParts(*loaded.snapshot);
+void OpenMovableParts(const Snapshot& snapshot) {
+  const Layout& layout = snapshot.layout();
+  for (const PartInfo& part : snapshot.manifest().parts) {
+    const bool is_movable = part.is_staged || layout.shape == Shape::kSequenceFile;
+    if (!is_movable || !layout.storage->Stat(layout.DataPath(part))) continue;
+    // The pool may close it again, and a SequenceFile could not be found after a move.
+    if (part.is_staged) {
+      std::ignore = snapshot.PartOf(part.id)->Open();
     } else {
-      loaded.faults.push_back(site.layout.Hidden(kJournalName) +
-                              ": its changes are to parts that another program has since replaced, "
-                              "so they are not shown");
+      snapshot.PartOf(part.id)->Pin();
     }
   }
-  if (!loaded.snapshot && loaded.committed) {
-    fit = FitOf(*loaded.committed, survey, site);
-    const auto stored = StoredSnapshot(site, *loaded.committed);
-    try {
-      loaded.snapshot = fit.is_exact ? stored : Scan(site, survey, stored.get(), options, false);
-    } catch (const TableDamageError& error) {
-      loaded.faults.emplace_back(error.what());
-      loaded.snapshot = Derive(site, survey, stored.get(), Reuse::kSalvage);
-    }
-  }
-  if (!loaded.snapshot) loaded.snapshot = Scan(site, survey, nullptr, options, true);
-  loaded.faults.insert(loaded.faults.end(), fit.cuts.begin(), fit.cuts.end());
-  loaded.losses = std::move(fit.losses);
-  return loaded;
+}
+
+Loaded Load(Layout layout, const LoadOptions& options) {
+  return Loader(std::move(layout), options, false).Run();
 }
 
 std::shared_ptr<Snapshot> Rescan(const Snapshot& snapshot, const OpenOptions& options,
                                  bool salvage) {
   const Site& site = snapshot.site();
-  const Survey survey = SurveyParts(site.layout, *site.files, snapshot.manifest().parts);
+  const Survey survey = SurveyParts(site.layout, *site.files, &snapshot.manifest());
   if (salvage) return Derive(site, survey, &snapshot, Reuse::kSalvage);
   auto scanned = Derive(site, survey, nullptr, Reuse::kLocations);
   ScanCache(options.scan_cache, site, 0).Save(*scanned);
@@ -205,6 +319,14 @@ std::vector<std::string> DescribeGaps(const Snapshot& snapshot) {
   for (const PartInfo& part : snapshot.manifest().parts) {
     const std::string path = snapshot.layout().DataPath(part);
     for (const Gap& gap : part.gaps) {
+      if (gap.StartsAnotherFile()) {
+        lines.push_back(
+            fmt::format("{}: a second header is at offset {}, as if files were joined with cat; "
+                        "the records after "
+                        "it are not shown until a repair takes them in",
+                        path, gap.span.offset));
+        continue;
+      }
       lines.push_back(fmt::format("{}: skipped {} {} bytes at offset {} ({})", path, gap.span.size,
                                   gap.span.offset >= part.records_end ? "torn" : "damaged",
                                   gap.span.offset, gap.cause));

@@ -9,8 +9,11 @@
 
 #include "container/base/fail.h"
 #include "container/commit/file_stream.h"
-#include "container/commit/intent.h"
+#include "container/commit/intent_builder.h"
+#include "container/commit/intent_reader.h"
+#include "container/commit/publish.h"
 #include "container/session/loader.h"
+#include "container/session/tenure.h"
 #include "container/tree/editor.h"
 
 namespace seqfs {
@@ -36,6 +39,7 @@ class Session {
   auto Edit(auto&& action) {
     return Retrying([&] {
       const std::lock_guard writing(write_mutex_);
+      if (is_disturbed_) VerifyTenure();
       if (!editor_ || !can_edit_) StartEditing();
       const std::lock_guard lock(tree_mutex_);
       const absl::Cleanup note = [this] { NoteEdit(); };
@@ -57,15 +61,21 @@ class Session {
   [[nodiscard]] bool WantsFold() const { return wants_fold_; }
   void Fold();
   void Commit();
+  void Compact();
   void Discard();
   void MarkFinishing();
+  void AnnounceCommit() noexcept;
+  // Where the container is now. Throws if a writer has lost it.
+  std::string Locate();
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const OpenOptions& options() const { return options_; }
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot();
   // Empty if the container can be changed.
   [[nodiscard]] std::string WhyReadOnly();
-  [[nodiscard]] std::vector<std::string> faults();
+  // The same, but only by what it holds.
+  [[nodiscard]] std::string WhyNotEditable();
+  [[nodiscard]] Findings findings();
   [[nodiscard]] bool MayLackFiles();
   [[nodiscard]] bool HasUncommitted();
   [[nodiscard]] uint64_t JournalSize();
@@ -76,7 +86,12 @@ class Session {
   void VerifyNames();
   // For repair: commits after `adjust` has seen the folded state, which it may replace.
   void CommitAdjusted(
-      const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust);
+      const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust,
+      PublishOptions options = {});
+  // Its members have locks and catalogs of their own, which a change would pass by.
+  void RefuseIfFolderOfContainers() const;
+  // For repair: carries out steps that leave the manifest as it is.
+  void TakeSteps(const std::function<void(IntentBuilder&)>& add_steps);
 
  private:
   auto Retrying(auto&& attempt) {
@@ -97,10 +112,13 @@ class Session {
   // Those below need write_mutex_, or run before the session is shared.
   void LoadAsReader();
   void LoadAsWriter();
-  void Adopt(Loaded loaded);
+  [[nodiscard]] LoadOptions OptionsToLoad() const;
+  void Adopt(Loaded loaded, const std::optional<FoundIntent>& intent);
+  void ReportFindings(Findings findings);
   void Rebuild(uint64_t seen, const Error& cause);  // Takes write_mutex_ itself.
   void RebuildLocked(const Error& cause);
   void AddFault(const std::string& fault);
+  [[nodiscard]] std::string WhyNotEditableLocked() const;
   void RefuseIfReadOnly() const;
   void StartEditing();
   void NoteEdit();
@@ -108,7 +126,12 @@ class Session {
   void EndStream();
   void AbandonStream();
   void FoldLocked();
+  void NeedCatalog();
+  void VerifyTenure();
+  void PrepareHiddenFolder();
+  [[nodiscard]] std::shared_ptr<Snapshot> WithJournalRuns(const Snapshot& folded) const;
   void CarryOutIntent(const Intent& intent);
+  void PrepareMarker();
   [[nodiscard]] std::vector<const Manifest*> NeededManifests() const;
   void SweepQuietly() const;
   void SetEditor(std::shared_ptr<Journal> journal, Serial last_serial = kRootSerial);
@@ -120,12 +143,14 @@ class Session {
   std::atomic<uint64_t> rebuilds_ = 0;
   const Purpose purpose_;
   std::atomic<bool> wants_fold_ = false;
-  std::atomic<bool> is_stuck_ = false;  // A failure has left the state on disk unknown.
+  std::atomic<bool> is_stuck_ = false;      // A failure has left the state on disk unknown.
+  std::atomic<bool> is_disturbed_ = false;  // The tenure failed when it was last verified.
+  std::atomic<bool> can_announce_ = false;  // There is a journal on disk, which a commit will end.
+  std::optional<Tenure> tenure_;            // Set before the session is shared, if it can write.
 
   // Lock order: write_mutex_, then tree_mutex_. A fold or commit holds only the first while it
   // stages, so reading goes on.
   std::mutex write_mutex_;  // Guards all down to tree_mutex_.
-  std::unique_ptr<WriterLock> lock_;
   std::optional<Manifest> committed_;
   std::optional<Manifest> journaled_;  // What the journal builds on, if there is one.
   bool is_finishing_ = false;
@@ -133,7 +158,9 @@ class Session {
   bool started_journal_ = false;
   bool has_unfinished_commit_ = false;
   bool has_own_names_ = false;  // The catalog holds more than a scan would find.
-  std::vector<std::string> faults_;
+  bool is_folder_of_containers_ = false;
+  Findings findings_;
+  std::vector<JournalRun> replayed_runs_;
   std::string why_read_only_;
   uint64_t fold_backoff_ = 0;
   std::optional<Editor> editor_;

@@ -4,10 +4,10 @@
 
 #include "container/base/observer.h"
 #include "container/commit/create.h"
-#include "container/commit/stage.h"
+#include "container/commit/sweep.h"
 #include "container/session/session.h"
 #include "container/session/storage_for.h"
-#include "container/session/writer_lock.h"
+#include "container/snapshot/scan_cache.h"
 #include "container/storage/location.h"
 #include "container/tree/replay.h"
 
@@ -16,25 +16,13 @@ namespace {
 
 constexpr size_t kMaxLinesOfAKind = 20;
 
-void LogSome(const std::vector<std::string>& lines, std::string_view lead = {}) {
+void LogSome(const std::vector<std::string>& lines) {
   for (size_t i = 0; i < std::min(lines.size(), kMaxLinesOfAKind); ++i) {
-    Log(fmt::format("{}{}", lead, lines[i]));
+    Log(lines[i]);
   }
   if (lines.size() > kMaxLinesOfAKind) {
     Log(fmt::format("and {} more like that", lines.size() - kMaxLinesOfAKind));
   }
-}
-
-// Differs after every fold and every step of a commit that matters to a reader.
-std::string Generation(const Layout& layout) {
-  std::string generation;
-  for (const std::string& path :
-       {layout.IntentPath(), layout.Hidden(kManifestName), layout.Hidden(kJournalName)}) {
-    const Attributes found = layout.storage->Stat(path).value_or(Attributes{});
-    generation +=
-        path == layout.Hidden(kJournalName) ? Pack(found.inode) : Pack(found.inode, found.mtime);
-  }
-  return generation;
 }
 
 void CheckHiddenFolder(const Layout& layout) {
@@ -53,8 +41,9 @@ std::string WhyNotWritable(const Layout& layout) {
   if ((layout.access.mode & S_IWUSR) == 0 || !layout.storage->CanWrite(layout.path)) {
     return "there is no permission to write to it";
   }
-  if (!layout.storage->CanWrite(layout.Root()))
+  if (!layout.storage->CanWrite(layout.Root())) {
     return "there is no permission to write to its folder";
+  }
   return {};
 }
 
@@ -63,9 +52,29 @@ bool LacksHiddenFolder(const Loaded& loaded) {
   const Layout& layout = loaded.snapshot->layout();
   const Manifest& manifest = loaded.snapshot->manifest();
   return layout.storage->IsRemote() && !manifest.model.Find(kCreatorMetadataName).empty() &&
-         !layout.storage->Stat(layout.Hidden(kManifestName)) && !loaded.journal &&
+         !layout.storage->Stat(layout.Hidden(kManifestName)) && !loaded.hidden.journal &&
          std::any_of(manifest.parts.begin(), manifest.parts.end(),
                      [](const PartInfo& part) { return part.length > part.header.size; });
+}
+
+void NoteIntent(const Layout& layout, const FoundIntent& intent, Findings& findings) {
+  if (intent.standing == FoundIntent::Standing::kInForce) return;
+  if (intent.standing == FoundIntent::Standing::kBlocked) {
+    findings.is_mixture = true;
+    findings.faults.insert(
+        findings.faults.begin(),
+        fmt::format("{}: this commit was cut off and cannot be finished, because {}", intent.path,
+                    intent.cause));
+  }
+  if (intent.path != layout.Hidden(kIntentName)) return;  // It is the marker.
+  findings.leftovers.emplace_back(kIntentName);
+  if (intent.standing == FoundIntent::Standing::kLeftover) {
+    findings.notes.push_back(intent.path + ": a leftover of another commit, so it is ignored");
+  }
+}
+
+bool IsInForce(const std::optional<FoundIntent>& intent) {
+  return intent && intent->standing == FoundIntent::Standing::kInForce;
 }
 
 }  // namespace
@@ -81,7 +90,13 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
   CheckHiddenFolder(layout_);
   const bool wants_to_write = options_.access != Access::kRead;
   why_read_only_ = wants_to_write ? WhyNotWritable(layout_) : "it was opened for reading";
-  if (why_read_only_.empty()) {
+  try {
+    if (why_read_only_.empty()) tenure_.emplace(layout_, options_.mount_point);
+  } catch (const Error& error) {
+    if (error.code() == EBUSY || options_.access != Access::kWriteIfPossible) throw;
+    why_read_only_ = error.what();
+  }
+  if (tenure_) {
     LoadAsWriter();
   } else {
     LoadAsReader();
@@ -89,89 +104,128 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
   if (why_read_only_.empty() || !wants_to_write) return;
   if (options_.access != Access::kWriteIfPossible) RefuseIfReadOnly();
   Log(fmt::format("{}: read-only, because {}", layout_.path, why_read_only_));
-  lock_.reset();
+  tenure_.reset();
+}
+
+LoadOptions Session::OptionsToLoad() const {
+  LoadOptions options{options_, cache_, purpose_ == Purpose::kUse};
+  if (purpose_ != Purpose::kUse) options.open.scan_cache = "";  // An earlier scan proves nothing.
+  return options;
 }
 
 void Session::LoadAsReader() {
+  constexpr int kMaxTries = 1000;
   // A writer may fold or commit meanwhile. Then what was read is a mixture, and is read again.
-  for (int tries = 0;; ++tries) {
-    if (layout_.storage->WriterOf(layout_.path) == Writer::kFinishing) AwaitWriter(layout_);
-    const std::string before = Generation(layout_);
-    const auto is_stable = [&] { return tries == 20 || Generation(layout_) == before; };
+  const auto stamp = [&] { return layout_.storage->IsRemote() ? "" : StampOfState(layout_); };
+  for (int tries = 0; tries < kMaxTries; ++tries) {
+    if (WriterOf(layout_) == Writer::kFinishing) AwaitWriter(layout_);
+    const std::string before = stamp();
+    std::optional<FoundIntent> intent;
+    Loaded loaded;
     try {
       Layout view = layout_;
-      const auto intent = ReadIntent(layout_);
-      if (intent) view.storage = PreviewOf(layout_, *intent);
-      has_unfinished_commit_ = intent.has_value();
-      Loaded loaded = Load(std::move(view), options_, cache_,
-                           layout_.storage->IsRemote() && purpose_ == Purpose::kUse);
-      if (is_stable()) return Adopt(std::move(loaded));
+      intent = FindIntent(layout_);
+      if (IsInForce(intent)) view.storage = PreviewOf(layout_, intent->intent);
+      loaded = Load(std::move(view), OptionsToLoad());
     } catch (const Error&) {
-      if (is_stable()) throw;
+      if (stamp() == before) throw;
+      continue;
     }
+    has_unfinished_commit_ = IsInForce(intent);
+    if (stamp() == before) return Adopt(std::move(loaded), intent);
   }
+  Fail(EBUSY, "{}: it keeps changing while it is being opened; try again", layout_.path);
 }
 
 void Session::LoadAsWriter() {
-  lock_ = LockForWriting(layout_);
-  if (const auto intent = ReadIntent(layout_)) CarryOutIntent(*intent);
-  Adopt(Load(layout_, options_, cache_));
+  const auto intent = FindIntent(layout_);
+  if (IsInForce(intent)) CarryOut(layout_, intent->intent);
+  tenure_->Remember();
+  Adopt(Load(layout_, OptionsToLoad()), intent);
+  if (IsInForce(intent) && committed_)
+    ForgetScans(options_.scan_cache, layout_, committed_->lineage);
 }
 
-void Session::Adopt(Loaded loaded) {
+void Session::ReportFindings(Findings findings) {
+  const std::vector<std::string> faults = std::exchange(findings.faults, {});
+  findings_ = std::move(findings);
+  LogSome(findings_.notes);
+  for (const std::string& fault : faults) AddFault(fault);
+  if (purpose_ != Purpose::kUse) return;
+  LogSome(DescribeGaps(tree_->base()));
+  LogSome(findings_.losses);
+  LogSome(findings_.hazards);
+}
+
+void Session::Adopt(Loaded loaded, const std::optional<FoundIntent>& intent) {
   const bool is_repair = purpose_ == Purpose::kRepair;
+  auto& journal = loaded.hidden.journal;
   if (is_repair && loaded.journal_is_stranded) {
-    loaded.snapshot = StoredSnapshot(loaded.snapshot->site(), loaded.journal->manifest());
+    loaded.snapshot = StoredSnapshot(loaded.snapshot->site(), journal->manifest());
     loaded.journal_is_stranded = false;
   }
   layout_.access = loaded.snapshot->layout().access;
-  committed_ = std::move(loaded.committed);
-  if (loaded.journal) journaled_ = loaded.journal->manifest();
-  has_own_names_ = committed_ || (loaded.journal && !loaded.journal_is_stranded);
+  committed_ = std::move(loaded.hidden.committed);
+  if (journal) journaled_ = journal->manifest();
+  has_own_names_ = committed_ || loaded.has_members || (journal && !loaded.journal_is_stranded);
+  is_folder_of_containers_ = loaded.has_members && !committed_;
   tree_ = std::make_unique<Tree>(loaded.snapshot);
-  LogSome(loaded.strays, "skipped ");
-  if (purpose_ == Purpose::kUse) LogSome(DescribeGaps(*loaded.snapshot));
   if (LacksHiddenFolder(loaded)) {
-    Log(layout_.path +
+    loaded.findings.notes.push_back(
+        layout_.path +
         ": its hidden folder is not found, so there are no links, empty folders, modes, times or "
         "checksums");
   }
-  for (const std::string& fault : loaded.faults) AddFault(fault);
-  // The parts win, so this does not stop a writer. But nobody should miss it.
-  if (purpose_ == Purpose::kUse) LogSome(loaded.losses);
-  faults_.insert(faults_.end(), loaded.losses.begin(), loaded.losses.end());
+  if (intent) NoteIntent(layout_, *intent, loaded.findings);
+  ReportFindings(std::move(loaded.findings));
 
   std::optional<Replayed> replayed;
-  if (loaded.journal && !loaded.journal_is_stranded) {
+  if (journal && !loaded.journal_is_stranded) {
     const std::string path = layout_.Hidden(kJournalName);
     try {
-      replayed = Replay(*loaded.journal, *tree_);
+      replayed = Replay(*journal, *tree_);
     } catch (const TableDamageError& error) {
       tree_ = std::make_unique<Tree>(loaded.snapshot);
       RebuildLocked(error);
-      loaded.journal = std::make_unique<JournalReader>(layout_.storage->Open(path), path);
-      replayed = Replay(*loaded.journal, *tree_);
+      journal = std::make_unique<JournalReader>(layout_.storage->Open(path), path);
+      replayed = Replay(*journal, *tree_);
     }
     for (const uint64_t offset : replayed->damage_ends) {
       AddFault(fmt::format("{}: damaged before offset {}; some changes are lost", path, offset));
     }
+    replayed_runs_ = journal->runs();
   }
-  if (why_read_only_.empty() && !is_repair) why_read_only_ = tree_->base().WhyNotEditable();
+  if (why_read_only_.empty() && !is_repair) why_read_only_ = WhyNotEditableLocked();
   if (!why_read_only_.empty()) return;
 
   if (is_repair) {  // The journal stays as it is, until the repair is committed.
     SetEditor(Journal::Temporary(), replayed ? replayed->last_serial : kRootSerial);
     return;
   }
-  if (replayed) SetEditor(Journal::Resume(layout_, *loaded.journal), replayed->last_serial);
+  if (replayed) {
+    DropHiddenSidecars(layout_);
+    TightenHiddenFolder(layout_);
+    SetEditor(Journal::Resume(layout_, *journal), replayed->last_serial);
+    PrepareMarker();
+  }
   // What it builds on is durable by now: only then may anything else go.
-  if (layout_.storage->Stat(layout_.Hidden())) layout_.storage->SyncDirectory(layout_.Hidden());
-  Sweep(layout_, NeededManifests());
+  layout_.storage->SyncDirectory(layout_.Hidden());
+  if (findings_.leftovers.empty()) Sweep(layout_, NeededManifests());
+}
+
+std::string Session::WhyNotEditableLocked() const {
+  return is_folder_of_containers_ ? std::string(kFolderOfContainers)
+                                  : tree_->base().WhyNotEditable();
+}
+
+std::string Session::WhyNotEditable() {
+  const std::lock_guard writing(write_mutex_);
+  return WhyNotEditableLocked();
 }
 
 void Session::AddFault(const std::string& fault) {
-  faults_.push_back(fault);
-  if (purpose_ == Purpose::kUse && faults_.size() <= kMaxLinesOfAKind) Log(fault);
+  findings_.faults.push_back(fault);
+  if (purpose_ == Purpose::kUse && findings_.faults.size() <= kMaxLinesOfAKind) Log(fault);
   if (purpose_ == Purpose::kRepair) return;
   can_edit_ = false;
   if (why_read_only_.empty()) why_read_only_ = "it is damaged; run 'seqfs check --repair'";
@@ -185,7 +239,7 @@ void Session::Rebuild(uint64_t seen, const Error& cause) {
 void Session::RebuildLocked(const Error& cause) {
   if (stream_) AbandonStream();
   if (has_own_names_) AddFault(fmt::format("{}; names are rebuilt from the parts", cause.what()));
-  auto rebuilt = Rescan(tree_->base(), options_, has_own_names_);
+  auto rebuilt = Rescan(tree_->base(), OptionsToLoad().open, has_own_names_);
   if (purpose_ == Purpose::kUse && !has_own_names_) LogSome(DescribeGaps(*rebuilt));
   const std::lock_guard lock(tree_mutex_);
   tree_->ReplaceBase(std::move(rebuilt));
@@ -214,16 +268,19 @@ std::string Session::WhyReadOnly() {
   return why_read_only_;
 }
 
-std::vector<std::string> Session::faults() {
+Findings Session::findings() {
   const std::lock_guard writing(write_mutex_);
-  return faults_;
+  return findings_;
 }
 
 bool Session::MayLackFiles() {
-  const auto current = snapshot();
-  const auto& parts = current->manifest().parts;
-  return !faults().empty() || std::any_of(parts.begin(), parts.end(),
-                                          [](const PartInfo& part) { return !part.gaps.empty(); });
+  const Findings found = findings();
+  // Whoever has a part open has yet to write the rest of its last record.
+  const auto has_gap = [](const PartInfo& part) {
+    return part.IsInUse() ? part.IsDamaged() : !part.gaps.empty();
+  };
+  return !found.faults.empty() || !found.losses.empty() ||
+         std::ranges::any_of(snapshot()->manifest().parts, has_gap);
 }
 
 bool Session::HasUncommitted() {

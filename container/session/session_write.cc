@@ -2,8 +2,12 @@
 
 #include "container/base/path.h"
 #include "container/commit/fold.h"
-#include "container/commit/publish.h"
+#include "container/commit/kept.h"
+#include "container/commit/marker.h"
+#include "container/commit/plan.h"
+#include "container/commit/sweep.h"
 #include "container/session/session.h"
+#include "container/snapshot/scan_cache.h"
 
 namespace seqfs {
 namespace {
@@ -19,6 +23,10 @@ void Session::RefuseIfReadOnly() const {
   Fail(EROFS, "{}: cannot be written to, because {}", layout_.path, why_read_only_);
 }
 
+void Session::RefuseIfFolderOfContainers() const {
+  if (is_folder_of_containers_) Fail(EROFS, "{}: {}", layout_.path, kFolderOfContainers);
+}
+
 void Session::SetEditor(std::shared_ptr<Journal> journal, Serial last_serial) {
   editor_.reset();
   if (journal) editor_.emplace(*tree_, journal, last_serial);
@@ -28,14 +36,17 @@ void Session::SetEditor(std::shared_ptr<Journal> journal, Serial last_serial) {
   fold_backoff_ = 0;
 }
 
+// From the first change on the catalog pins the names, so it needs them all.
+void Session::NeedCatalog() {
+  if (tree_->base().source() != Snapshot::Source::kIndex) return;
+  RebuildLocked(NeedsScanError("the first change"));
+  why_read_only_ = WhyNotEditableLocked();
+  RefuseIfReadOnly();
+}
+
 void Session::StartEditing() {
   RefuseIfReadOnly();
-  if (tree_->base().source() == Snapshot::Source::kIndex) {
-    // From now on the catalog pins the names, so it needs them all.
-    RebuildLocked(NeedsScanError("the first change"));
-  }
-  why_read_only_ = tree_->base().WhyNotEditable();
-  RefuseIfReadOnly();
+  NeedCatalog();
   FoldLocked();
   started_journal_ = true;
 }
@@ -56,15 +67,71 @@ std::vector<const Manifest*> Session::NeededManifests() const {
   return manifests;
 }
 
+void Session::VerifyTenure() {
+  is_disturbed_ = true;
+  tenure_->Verify(journal_ ? journal_->durable_size() : 0);
+  is_disturbed_ = false;
+}
+
+std::string Session::Locate() {
+  const std::lock_guard writing(write_mutex_);
+  if (!tenure_) return layout_.path;
+  VerifyTenure();
+  return tenure_->CurrentPath();
+}
+
+// Before anything is staged there.
+void Session::PrepareHiddenFolder() {
+  VerifyTenure();
+  TightenHiddenFolder(layout_);
+  DropHiddenSidecars(layout_);
+  if (!findings_.leftovers.empty()) {
+    // The leftovers themselves go last, since they are what keeps a sweep from the others.
+    std::vector<std::string> names = UnneededNames(layout_, NeededManifests());
+    for (const std::string& name : findings_.leftovers) {
+      if (layout_.storage->Stat(layout_.Hidden(name))) names.push_back(name);
+    }
+    const absl::Cleanup remember = [this] { tenure_->Remember(); };
+    Log(fmt::format("{}: the leftovers in its hidden folder are moved to {}", layout_.path,
+                    SetAside(layout_, names)));
+    findings_.leftovers.clear();
+  }
+  Sweep(layout_, NeededManifests());
+}
+
+std::shared_ptr<Snapshot> Session::WithJournalRuns(const Snapshot& folded) const {
+  Manifest manifest = folded.manifest();
+  for (const JournalRun& run : replayed_runs_) manifest.lineage.AddRun(run);
+  if (const auto run = journal_ ? journal_->run() : std::nullopt) manifest.lineage.AddRun(*run);
+  return std::make_shared<Snapshot>(folded.site(), std::move(manifest), folded.catalog(),
+                                    folded.source());
+}
+
+void Session::PrepareMarker() {
+  try {
+    if (!can_announce_.exchange(true)) DraftMarker(layout_, false);
+  } catch (const Error&) {  // A full disk must not keep out the change that would free some.
+  }
+}
+
+void Session::AnnounceCommit() noexcept {
+  try {
+    if (can_announce_ && tenure_->lock().IsInPlace()) RaiseMarker(layout_);
+  } catch (const std::exception&) {  // The commit itself reports what is wrong.
+  }
+}
+
 void Session::SweepQuietly() const {
+  if (is_disturbed_ || !findings_.leftovers.empty()) return;
   try {
     Sweep(layout_, NeededManifests());
   } catch (const Error&) {  // The next fold or commit tries again.
   }
 }
 
+// A batch that finds a journal has to carry it on.
 bool Session::IsDurable() const {
-  return options_.access != Access::kBatch || layout_.storage->Stat(layout_.Hidden(kJournalName));
+  return options_.access != Access::kBatch || (journal_ && journal_->durable_size() > 0);
 }
 
 std::optional<uint64_t> Session::Stream(NodeId directory, std::string_view path,
@@ -108,8 +175,10 @@ void Session::FoldLocked() {
   std::shared_ptr<Journal> journal;
   try {
     EndStream();
-    Sweep(layout_, NeededManifests());
+    PrepareHiddenFolder();
     folded = seqfs::Fold(*tree_, true);
+    folded.snapshot = WithJournalRuns(*folded.snapshot);
+    OpenMovableParts(*folded.snapshot);
     tree_->PinOrphans();
     journal =
         is_durable ? Journal::Draft(layout_, folded.snapshot->manifest()) : Journal::Temporary();
@@ -117,12 +186,14 @@ void Session::FoldLocked() {
       layout_.storage->SyncDirectory(layout_.Hidden());
       if (!committed_) layout_.storage->SyncDirectory(layout_.Root());
     }
+    VerifyTenure();
   } catch (...) {
     SweepQuietly();
     throw;
   }
   try {
     if (is_durable) Journal::Install(layout_);
+    tenure_->Remember();
   } catch (const Error& error) {
     // Nobody knows which journal a restart will find, so neither may take more.
     AddFault(error.what());
@@ -130,7 +201,9 @@ void Session::FoldLocked() {
     is_stuck_ = true;
     throw;
   }
+  if (is_durable) PrepareMarker();
   journaled_ = folded.snapshot->manifest();
+  replayed_runs_.clear();
   has_own_names_ = true;
   {
     const std::lock_guard lock(tree_mutex_);
@@ -156,6 +229,10 @@ void Session::Sync() {
   }
   if (journal) journal->Sync();
   if (is_stuck_) Fail(EIO, "{}: an earlier failure has left it unwritable", layout_.path);
+  // A sync proves nothing of a journal that is no longer in the container.
+  if (!tenure_ || tenure_->IsUndisturbed(journal ? journal->durable_size() : 0)) return;
+  const std::lock_guard writing(write_mutex_);
+  VerifyTenure();
 }
 
 uint64_t Session::JournalSize() {
@@ -164,80 +241,116 @@ uint64_t Session::JournalSize() {
 }
 
 void Session::MarkFinishing() {
-  if (lock_) lock_->MarkFinishing();
+  if (tenure_) tenure_->lock().MarkFinishing();
   is_finishing_ = true;
 }
 
+// Passes the commit point. After that a failure leaves the rest to whoever opens the container
+// next.
 void Session::CarryOutIntent(const Intent& intent) {
-  // Both files are locked while one replaces the other.
-  std::unique_ptr<WriterLock> next;
-  const absl::Cleanup take_over = [&] {
-    if (next) lock_ = std::move(next);
-  };
-  CarryOut(layout_, intent, [&](const std::string& replacement) {
-    next = layout_.storage->TryLock(replacement);
-    if (next && is_finishing_) next->MarkFinishing();
-  });
+  try {
+    InstallIntent(layout_);
+    CarryOut(layout_, intent);
+    tenure_->Remember();
+  } catch (const Error&) {
+    can_edit_ = false;
+    is_stuck_ = true;
+    why_read_only_ = "a commit was cut short; it is finished when the container is next opened";
+    throw;
+  }
+}
+
+void Session::TakeSteps(const std::function<void(IntentBuilder&)>& add_steps) {
+  const std::lock_guard writing(write_mutex_);
+  PrepareHiddenFolder();
+  IntentBuilder steps(layout_);
+  add_steps(steps);
+  const Lineage lineage = committed_ ? committed_->lineage : Lineage();
+  const Intent intent = std::move(steps).Finish(lineage.container, lineage.commit, lineage.commit);
+  DraftIntent(layout_, intent);
+  CarryOutIntent(intent);
 }
 
 void Session::Commit() {
   {
     const std::lock_guard writing(write_mutex_);
-    if (!journaled_ || !lock_) return;
-    // If every change was refused, a container that seqfs has never written to stays that way.
-    if (is_finishing_ && !committed_ && started_journal_ && tree_->change_count() == 0) {
-      return DiscardLocked();
+    if (!tenure_) return;
+    // A mount that has changed nothing has only looked, so it leaves the container as it was.
+    const bool only_looked = is_finishing_ && tree_->change_count() == 0;
+    if (only_looked && started_journal_) return DiscardLocked();
+    if (!journaled_ && only_looked && options_.access == Access::kWriteIfPossible) return;
+    if (!journaled_ && findings_.hazards.empty()) {
+      if (!findings_.leftovers.empty()) PrepareHiddenFolder();
+      return;
     }
   }
   CommitAdjusted([](auto snapshot) { return snapshot; });
 }
 
+void Session::Compact() {
+  Commit();
+  if (!PartsToCompact(snapshot()->manifest()).empty()) {
+    CommitAdjusted([](auto snapshot) { return snapshot; }, {.compacts = true});
+  }
+}
+
 void Session::CommitAdjusted(
-    const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust) {
+    const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust,
+    PublishOptions options) {
   const std::lock_guard writing(write_mutex_);
   RefuseIfReadOnly();
+  RefuseIfFolderOfContainers();
+  NeedCatalog();
   Folded folded;
   Publication publication;
   try {
     EndStream();
-    Sweep(layout_, NeededManifests());
+    PrepareHiddenFolder();
     folded = seqfs::Fold(*tree_, false);
-    publication = PreparePublication(*adjust(folded.snapshot), NeededManifests());
+    options.base_commit = committed_ ? committed_->lineage.commit : 0;
+    options.keep = NeededManifests();
+    publication =
+        PreparePublication(*adjust(WithJournalRuns(*std::exchange(folded.snapshot, {}))), options);
     tree_->PinOrphans();
+    VerifyTenure();
   } catch (...) {
     SweepQuietly();
     throw;
   }
   {
     const std::lock_guard lock(tree_mutex_);
-    try {
-      InstallIntent(layout_);
-      CarryOutIntent(publication.intent);
-    } catch (const Error&) {
-      can_edit_ = false;
-      is_stuck_ = true;
-      why_read_only_ = "a commit was cut short; it is finished when the container is next opened";
-      throw;
-    }
+    CarryOutIntent(publication.intent);
     committed_ = publication.snapshot->manifest();
     journaled_.reset();
+    replayed_runs_.clear();
+    findings_.hazards.clear();
+    can_announce_ = started_journal_ = false;
     has_own_names_ = true;
-    tree_->Rebase(std::move(publication.snapshot), folded.homes);
+    tree_->Rebase(publication.snapshot, folded.homes);
     SetEditor(nullptr);
   }
+  OpenMovableParts(*publication.snapshot);
+  for (const std::string& note : publication.notes) Log(note);
   SweepQuietly();
+  if (publication.removes) ForgetScans(options_.scan_cache, layout_, committed_->lineage);
 }
 
 void Session::DiscardLocked() {
   stream_.reset();
   can_edit_ = false;
-  if (!lock_ || !layout_.storage->Stat(layout_.Hidden())) return;
+  if (!tenure_ || !journaled_) return;
   if (is_stuck_) RefuseIfReadOnly();
+  VerifyTenure();
+  if (can_announce_.exchange(false) && findings_.hazards.empty()) LowerMarker(layout_);
   layout_.storage->Remove(layout_.Hidden(kJournalName));
   layout_.storage->SyncDirectory(layout_.Hidden());
   journaled_.reset();
-  Sweep(layout_, NeededManifests());
-  if (layout_.storage->List(layout_.Hidden()).empty()) layout_.storage->Remove(layout_.Hidden());
+  {
+    const std::lock_guard lock(tree_mutex_);
+    SetEditor(nullptr);
+  }
+  tenure_->Remember();
+  if (findings_.leftovers.empty()) Sweep(layout_, NeededManifests());
 }
 
 void Session::Discard() {

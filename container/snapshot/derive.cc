@@ -50,6 +50,7 @@ class Deriver {
         manifest_.model.Find(kCreatorMetadataName).empty() &&
         std::all_of(manifest_.parts.begin(), manifest_.parts.end(),
                     [](const PartInfo& part) { return part.is_map_file && !part.is_ours; });
+    if (keeps_names_ || reuse_ == Reuse::kSalvage) manifest_.lineage = earlier_->manifest().lineage;
     if (keeps_names_) CarryOverNames();
     Scan();
     if (earlier_ != nullptr && reuse_ == Reuse::kLocations) CarryOverLocations();
@@ -79,19 +80,22 @@ class Deriver {
     manifest.next_inode = before.next_inode;
     manifest.next_part_number = std::max(manifest.next_part_number, before.next_part_number);
     manifest.directory_time = before.directory_time;
-    for (PartInfo& part : manifest.parts) part.id = manifest.next_id++;
+    for (PartInfo& part : manifest.parts) {
+      if (!part.is_staged) part.id = manifest.next_id++;
+    }
     return manifest;
   }
 
   void MatchParts() {
     for (size_t i = 0; i < manifest_.parts.size(); ++i) {
       PartInfo& part = manifest_.parts[i];
-      const PartInfo* known =
-          earlier_ != nullptr ? FindPart(earlier_->manifest().parts, part.name) : nullptr;
+      const PartInfo* known = earlier_ != nullptr && !part.is_staged
+                                  ? FindPart(earlier_->manifest().parts, part.name)
+                                  : nullptr;
       Likeness likeness =
           known != nullptr ? Compare(*known, part, site_.layout, *site_.files) : Likeness::kOther;
       if (reuse_ == Reuse::kLocations && likeness == Likeness::kSame &&
-          known->mtime != part.mtime) {
+          known->change_stamp != part.change_stamp) {
         likeness = Likeness::kOther;
       }
       states_.push_back({.scan_from = part.header.size});
@@ -124,6 +128,7 @@ class Deriver {
     positions_[known.id] = position;
     part.live_records = 0;
     part.mtime = found.mtime;
+    part.change_stamp = found.change_stamp;
     if (reuse_ == Reuse::kLocations) part.id = found.id;
     state.scan_from = likeness == Likeness::kGrown ? known.records_end : 0;
     if (reuse_ == Reuse::kSalvage) {
@@ -264,6 +269,9 @@ class Deriver {
   void AddRecord(size_t position, Record record, uint64_t content_size) {
     const PartInfo& part = manifest_.parts[position];
     record.part = part.id;
+    if (part.is_staged && !part.is_checksummed) {  // A commit then keeps its records in order.
+      record.replaces = states_[position].first_number + record.number;
+    }
     if (part.header.key_class != manifest_.model.key_class) manifest_.is_partitioned = false;
     CountRecord(position, record.key);
     KeyPath key = PathOfKey(reader_->PartOf(part.id)->format().key, record.key);
@@ -324,8 +332,9 @@ Manifest ManifestOf(const Survey& survey) {
                     .has_map_files = survey.parts.empty() || survey.parts[0].is_map_file,
                     .next_part_number = NextPartNumber(survey.parts, 0),
                     .parts = survey.parts};
+  manifest.lineage.container = survey.container;
   for (PartInfo& part : manifest.parts) {
-    part.id = manifest.next_id++;
+    if (!part.is_staged) part.id = manifest.next_id++;
     manifest.directory_time = std::max(manifest.directory_time, part.mtime);
   }
   return manifest;
@@ -335,10 +344,6 @@ std::shared_ptr<Snapshot> Derive(const Site& site, const Survey& survey, const S
                                  Reuse reuse) {
   const bool keeps_names = earlier != nullptr && reuse != Reuse::kLocations;
   if (auto derived = Deriver(site, survey, earlier, reuse, keeps_names).Run()) return derived;
-  Log(
-      fmt::format("{}: it has nothing in common with the container that {} describes, so that "
-                  "one's links and directories are not shown",
-                  site.layout.path, site.layout.Hidden()));
   return Deriver(site, survey, earlier, reuse, false).Run();
 }
 

@@ -18,7 +18,9 @@ enum class Reuse {
 Manifest ManifestOf(const Survey& survey);
 
 // Makes a catalog, in temporary files, for the parts that are on disk. Only what `earlier`, which
-// may be null, does not describe is scanned.
+// may be null, does not describe is scanned. The survey may end in staged parts that `earlier` does
+// not have. If the parts have nothing in common with it, none of its names, nor its lineage, is
+// kept.
 std::shared_ptr<Snapshot> Derive(const Site& site, const Survey& survey, const Snapshot* earlier,
                                  Reuse reuse);
 

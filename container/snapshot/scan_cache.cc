@@ -1,5 +1,6 @@
 #include "container/snapshot/scan_cache.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,6 +23,11 @@ std::string DefaultFolder() {
   return home != nullptr && home[0] == '/' ? JoinPath(home, ".cache/seqfs") : "";
 }
 
+// The entries of one path start alike, so that they can be found without their salt.
+std::string EntryPrefixOf(const Layout& layout) {
+  return fmt::format("{}{:016x}-", kEntryPrefix, Hash(layout.path));
+}
+
 void MakeFolders(Storage& storage, const std::string& path) {
   if (path.empty() || storage.Stat(path)) return;
   MakeFolders(storage, std::string(DirectoryOf(path)));
@@ -33,8 +39,8 @@ void MakeFolders(Storage& storage, const std::string& path) {
 ScanCache::ScanCache(const std::optional<std::string>& folder, Site site, uint64_t salt)
     : site_(std::move(site)),
       folder_(folder.value_or(DefaultFolder())),
-      entry_(JoinPath(folder_, fmt::format("{}{:016x}", kEntryPrefix,
-                                           Hash(site_.layout.path, salt + kFormatVersion)))) {}
+      entry_(JoinPath(
+          folder_, fmt::format("{}{:016x}", EntryPrefixOf(site_.layout), salt + kFormatVersion))) {}
 
 std::shared_ptr<Snapshot> ScanCache::Load() const {
   if (folder_.empty()) return nullptr;
@@ -42,8 +48,7 @@ std::shared_ptr<Snapshot> ScanCache::Load() const {
     // Another user's entry could make us show anything.
     const auto entry = storage_->Stat(entry_);
     if (!entry || entry->uid != geteuid()) return nullptr;
-    const std::string path = JoinPath(entry_, kManifestName);
-    auto manifest = Unpack<Manifest>(ReadDocument(*storage_->Open(path), path).body);
+    Manifest manifest = ReadManifest(*storage_, JoinPath(entry_, kManifestName));
     Catalog catalog = OpenCatalog(*storage_, entry_, manifest, site_.cache);
     return std::make_shared<Snapshot>(site_, std::move(manifest), std::move(catalog),
                                       Snapshot::Source::kScan);
@@ -91,6 +96,37 @@ void ScanCache::Evict() const {
     const std::string path = JoinPath(folder_, entries[i].name);
     for (const DirectoryEntry& file : storage_->List(path)) used += file.attributes.size;
     if (path != entry_ && (used > kBudget || i >= kMaxEntries)) storage_->Remove(path);
+  }
+}
+
+void ForgetScans(const std::optional<std::string>& folder, const Layout& layout,
+                 const Lineage& lineage) {
+  const auto storage = LocalStorage();
+  const std::string cache = folder.value_or(DefaultFolder());
+  const absl::flat_hash_set<uint64_t> retired(lineage.retired_parts.begin(),
+                                              lineage.retired_parts.end());
+  const auto is_outdated = [&](const std::string& name) {
+    if (name.starts_with(EntryPrefixOf(layout))) return true;
+    try {
+      const Manifest scanned =
+          ReadManifest(*storage, JoinPath(JoinPath(cache, name), kManifestName));
+      return (lineage.container != 0 && scanned.lineage.container == lineage.container) ||
+             std::ranges::any_of(scanned.parts, [&](const PartInfo& part) {
+               return retired.contains(part.Identity());
+             });
+    } catch (const Error&) {
+      return false;  // Another process is saving it.
+    }
+  };
+  try {
+    if (cache.empty() || !storage->Stat(cache)) return;
+    for (const DirectoryEntry& entry : storage->List(cache)) {
+      if (entry.name.starts_with(kEntryPrefix) && is_outdated(entry.name)) {
+        storage->Remove(JoinPath(cache, entry.name));
+      }
+    }
+  } catch (const Error& error) {
+    Log(fmt::format("the scan cache may still hold removed names: {}", error.what()));
   }
 }
 

@@ -29,4 +29,9 @@ class ScanCache {
   std::string entry_;
 };
 
+// After a commit that has removed something: drops this user's scans of the container, and those
+// made under any other path that hold a part which it has retired. It never fails.
+void ForgetScans(const std::optional<std::string>& folder, const Layout& layout,
+                 const Lineage& lineage);
+
 }  // namespace seqfs

@@ -96,7 +96,7 @@ std::string Snapshot::WhyUnfitForFiles() const {
   }
   for (const PartInfo& part : manifest_.parts) {
     if (part.name.find('/') != std::string::npos) {
-      return "it is a folder of containers; open one of them to write to it";
+      return std::string(kFolderOfContainers);
     }
     if (part.header.key_class != model.key_class || part.header.value_class != model.value_class) {
       return "its parts have different key or value classes";

@@ -12,7 +12,10 @@
 
 namespace seqfs {
 
-// What all that reads one state of a container shares.
+constexpr std::string_view kFolderOfContainers =
+    "it is a folder of containers; open one of them to write to it";
+
+// Where a container lies, with the cache and the open files that its snapshots share.
 struct Site {
   Layout layout;
   std::shared_ptr<Cache> cache;
@@ -44,6 +47,8 @@ class Snapshot {
   // The root is the empty name in the empty directory.
   [[nodiscard]] std::optional<Entry> Find(std::string_view directory, std::string_view name) const;
   void List(std::string_view directory, std::string_view after, EntryVisitor visit) const;
+  // Completes a row of the catalog whose owner and permissions are the container's.
+  void FillInAccess(Entry& entry) const;
 
   // Why files cannot be stored in this container, with the remedy; empty if they can.
   [[nodiscard]] std::string WhyNotEditable() const;
@@ -57,7 +62,6 @@ class Snapshot {
   };
 
   [[nodiscard]] const Slot& SlotOf(uint64_t part_id) const;
-  void FillInAccess(Entry& entry) const;
 
   Site site_;
   Manifest manifest_;

@@ -1,7 +1,10 @@
 #pragma once
 
 // The encoding of seqfs's own structures. A struct lists its members once, in a static
-// `Fields(self, archive)`; that order is the format on disk.
+// `Fields(self, archive)`; that order is the format on disk. The members that it gives to
+// `archive.Extensible` are stored with their total length, so that more can be added after them
+// without a new format version: a reader skips those that it does not know, and leaves those that
+// it does not find at their defaults.
 
 #include <array>
 #include <optional>
@@ -22,6 +25,11 @@ class Packer {
  public:
   explicit Packer(std::string& out) : out_(out) {}
   void operator()(const auto&... fields) { (Put(fields), ...); }
+  void Extensible(const auto&... fields) {
+    std::string group;
+    Packer{group}(fields...);
+    Put(group);
+  }
 
  private:
   template <class T>
@@ -55,8 +63,15 @@ class Packer {
 // A string_view member borrows from the packed bytes.
 class Unpacker {
  public:
-  explicit Unpacker(std::string_view bytes) : in_(bytes) {}
+  // Format 1 has no extensible members.
+  explicit Unpacker(std::string_view bytes, bool is_format_1 = false)
+      : in_(bytes), is_format_1_(is_format_1) {}
   void operator()(auto&... fields) { (Get(fields), ...); }
+  void Extensible(auto&... fields) {
+    if (is_format_1_) return;
+    Unpacker group(in_.String());
+    ((group.in_.AtEnd() ? void() : group.Get(fields)), ...);
+  }
   std::string_view Rest() { return in_.Take(in_.remaining()); }
 
  private:
@@ -89,6 +104,7 @@ class Unpacker {
   }
 
   Input in_;
+  bool is_format_1_;
 };
 
 std::string Pack(const auto&... fields) {

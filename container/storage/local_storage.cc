@@ -1,138 +1,64 @@
 #include "container/storage/local_storage.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/mman.h>
+#include <dirent.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <array>
+#include <csignal>
 #include <filesystem>
+#include <map>
+#include <mutex>
 
-#include "container/base/descriptor.h"
 #include "container/base/fail.h"
 #include "container/base/path.h"
-#include "container/storage/storage.h"
+#include "container/storage/local_file.h"
+#include "container/storage/local_lock.h"
 
 namespace seqfs {
 namespace {
 
 namespace fs = std::filesystem;
 
-// O_NONBLOCK keeps a stray FIFO from hanging us.
-Descriptor OpenDescriptor(const std::string& path, int flags, mode_t mode = 0) {
-  Descriptor descriptor(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode));
-  if (!descriptor) FailSystem(path, (flags & O_CREAT) != 0 ? "create" : "open");
-  return descriptor;
+// The entries of a directory, each as a place that starts from it.
+std::vector<LocalPlace> ChildrenOf(const LocalPlace& directory, int flags = 0) {
+  const auto opened =
+      std::make_shared<Descriptor>(directory.TryOpen(O_RDONLY | O_DIRECTORY | flags));
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(
+      *opened ? fdopendir(fcntl(opened->get(), F_DUPFD_CLOEXEC, 0)) : nullptr, closedir);
+  if (!stream) FailSystem(directory.path, "list");
+  std::vector<LocalPlace> children;
+  for (errno = 0; const dirent* entry = readdir(stream.get()); errno = 0) {
+    const std::string name = entry->d_name;
+    if (name != "." && name != "..")
+      children.push_back({opened, name, JoinPath(directory.path, name)});
+  }
+  if (errno != 0) FailSystem(directory.path, "list");
+  return children;
 }
 
-struct stat StatusOf(const Descriptor& descriptor, const std::string& path) {
-  struct stat status {};
-  if (fstat(descriptor.get(), &status) != 0) FailSystem(path, "stat");
-  return status;
+void RemoveTree(const LocalPlace& place) {
+  const auto found = place.Stat(AT_SYMLINK_NOFOLLOW);
+  if (!found) return;
+  if (found->IsDirectory()) {
+    for (const LocalPlace& child : ChildrenOf(place, O_NOFOLLOW)) RemoveTree(child);
+  }
+  const int flags = found->IsDirectory() ? AT_REMOVEDIR : 0;
+  if (unlinkat(place.start(), place.name.c_str(), flags) != 0 && errno != ENOENT) {
+    FailSystem(place.path, "remove");
+  }
 }
-
-// Only root may give files away, and some filesystems have no owners or modes. What cannot be set
-// stays as it was created: ours, and private.
-void SetOwnership(const Descriptor& descriptor, Ownership owner) {
-  if (fchown(descriptor.get(), owner.uid, owner.gid) != 0 &&
-      fchown(descriptor.get(), static_cast<uid_t>(-1), owner.gid) != 0) {
-    // Another group must not get what was granted to the intended one.
-    owner.mode &= ~S_IRWXG | (owner.mode & S_IRWXO) << 3;
-  }
-  fchmod(descriptor.get(), owner.mode);
-}
-
-class LocalFile final : public WritableFile {
- public:
-  LocalFile(Descriptor descriptor, std::string path)
-      : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
-
-  [[nodiscard]] uint64_t Size() const override { return StatusOf(descriptor_, path_).st_size; }
-
-  size_t ReadAt(uint64_t offset, std::span<char> out) const override {
-    size_t done = 0;
-    while (done < out.size()) {
-      const ssize_t got = TEMP_FAILURE_RETRY(
-          pread(descriptor_.get(), &out[done], out.size() - done, Offset(offset + done)));
-      if (got < 0) FailSystem(path_, "read");
-      if (got == 0) break;
-      done += got;
-    }
-    return done;
-  }
-
-  void WriteAt(uint64_t offset, std::string_view bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t put =
-          TEMP_FAILURE_RETRY(pwrite(descriptor_.get(), bytes.data(), bytes.size(), Offset(offset)));
-      if (put < 0) FailSystem(path_, "write");
-      bytes.remove_prefix(put);
-      offset += put;
-    }
-  }
-
-  void Truncate(uint64_t size) override {
-    if (ftruncate(descriptor_.get(), Offset(size)) != 0) FailSystem(path_, "truncate");
-  }
-
-  void Reserve(Span span) override {
-    if (TEMP_FAILURE_RETRY(fallocate(descriptor_.get(), FALLOC_FL_KEEP_SIZE, Offset(span.offset),
-                                     Offset(span.size))) != 0 &&
-        errno != EOPNOTSUPP) {
-      FailSystem(path_, "write");
-    }
-  }
-
-  void StartSync(Span span) override {
-    sync_file_range(descriptor_.get(), Offset(span.offset), Offset(span.size),
-                    SYNC_FILE_RANGE_WRITE);
-  }
-
-  void Sync() override {
-    if (fdatasync(descriptor_.get()) != 0) FailSystem(path_, "sync");
-  }
-
- private:
-  static off_t Offset(uint64_t offset) { return static_cast<off_t>(offset); }
-
-  Descriptor descriptor_;
-  std::string path_;
-};
-
-// The flock excludes other writers. Read locks on single bytes, which others can query without
-// taking anything, say what its holder is doing.
-class LocalLock final : public WriterLock {
- public:
-  static constexpr off_t kActiveByte = 0;
-  static constexpr off_t kFinishingByte = 1;
-
-  explicit LocalLock(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
-    Raise(kActiveByte);
-  }
-
-  void MarkFinishing() override { Raise(kFinishingByte); }
-
-  static bool IsRaised(const Descriptor& descriptor, off_t byte) {
-    struct flock query = Request(F_WRLCK, byte);
-    return fcntl(descriptor.get(), F_OFD_GETLK, &query) == 0 && query.l_type != F_UNLCK;
-  }
-
- private:
-  static struct flock Request(short type, off_t byte) {
-    return {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1, .l_pid = 0};
-  }
-
-  void Raise(off_t byte) {
-    struct flock request = Request(F_RDLCK, byte);
-    fcntl(descriptor_.get(), F_OFD_SETLK, &request);
-  }
-
-  Descriptor descriptor_;
-};
 
 class Local final : public Storage {
  public:
+  void Bind(const std::string& path, const std::string& directory, std::string_view name) override {
+    auto opened = std::make_shared<Descriptor>(
+        LocalPlace{nullptr, directory, directory}.Open(O_PATH | O_DIRECTORY));
+    const std::lock_guard lock(mutex_);
+    bindings_[path] = {std::move(opened), std::string(name), path};
+  }
+
   std::string Resolve(const std::string& path) override {
     std::error_code error;
     const fs::path absolute = fs::absolute(path, error);
@@ -142,87 +68,119 @@ class Local final : public Storage {
     return resolved;
   }
 
-  std::optional<Attributes> Stat(const std::string& path) override {
-    struct stat status {};
-    if (stat(path.c_str(), &status) == 0) return AttributesOf(status);
-    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP) FailSystem(path, "stat");
-    return std::nullopt;
+  bool IsSymlink(const std::string& path) override {
+    const auto found = PlaceOf(path).Stat(AT_SYMLINK_NOFOLLOW);
+    return found && found->IsSymlink();
   }
+
+  std::optional<Attributes> Stat(const std::string& path) override { return PlaceOf(path).Stat(); }
 
   std::vector<DirectoryEntry> List(const std::string& directory) override {
     std::vector<DirectoryEntry> entries;
-    std::error_code error;
-    for (fs::directory_iterator next(directory, error), end; !error && next != end;
-         next.increment(error)) {
-      if (auto attributes = Stat(next->path())) {
-        entries.push_back({next->path().filename(), *attributes});
-      }
+    for (const LocalPlace& child : ChildrenOf(PlaceOf(directory))) {
+      if (const auto attributes = child.Stat()) entries.push_back({child.name, *attributes});
     }
-    if (error) FailSystem(directory, "list", error.value());
     std::sort(entries.begin(), entries.end(),
               [](const auto& a, const auto& b) { return a.name < b.name; });
     return entries;
   }
 
   std::shared_ptr<File> Open(const std::string& path) override {
-    return std::make_shared<LocalFile>(OpenDescriptor(path, O_RDONLY), path);
+    return std::make_shared<LocalFile>(PlaceOf(path).Open(O_RDONLY), path);
   }
 
-  bool CanWrite(const std::string& path) override { return eaccess(path.c_str(), W_OK) == 0; }
+  bool CanWrite(const std::string& path) override {
+    const LocalPlace place = PlaceOf(path);
+    return faccessat(place.start(), place.name.c_str(), W_OK, AT_EACCESS) == 0;
+  }
 
   Space SpaceAt(const std::string& path) override {
     struct statvfs status {};
-    if (statvfs(path.c_str(), &status) != 0) FailSystem(path, "measure free space");
+    if (fstatvfs(PlaceOf(path).Open(O_PATH).get(), &status) != 0) {
+      FailSystem(path, "measure free space");
+    }
     return {status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
   }
 
-  Writer WriterOf(const std::string& path) override {
-    const Descriptor descriptor = OpenDescriptor(path, O_RDONLY);
-    if (LocalLock::IsRaised(descriptor, LocalLock::kFinishingByte)) return Writer::kFinishing;
-    return LocalLock::IsRaised(descriptor, LocalLock::kActiveByte) ? Writer::kActive
-                                                                   : Writer::kNone;
+  bool IsOpenForWriting(const std::string& path) override {
+    // The kernel refuses a read lease on such a file. NFS gives the same answer for any file that
+    // the server has not delegated, so there it tells nothing.
+    constexpr std::array<int64_t, 3> kNetworkFilesystems{0x6969, 0xff534d42, 0xfe534d42};
+    const Descriptor file = PlaceOf(path).Open(O_RDONLY);
+    struct statfs filesystem {};
+    if (fstatfs(file.get(), &filesystem) != 0 ||
+        std::ranges::count(kNetworkFilesystems, filesystem.f_type) > 0) {
+      return false;
+    }
+    fcntl(file.get(), F_SETSIG, SIGURG);  // A writer that comes now must not end us by SIGIO.
+    return fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
   }
 
-  std::unique_ptr<WriterLock> TryLock(const std::string& path) override {
-    Descriptor descriptor = OpenDescriptor(path, O_RDONLY);
-    if (flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno == EWOULDBLOCK) return nullptr;
-      FailSystem(path, "lock");
-    }
-    // Another writer may have renamed a replacement in since we opened the file.
-    const auto current = Stat(path);
-    if (!current || current->inode != StatusOf(descriptor, path).st_ino) return nullptr;
-    return std::make_unique<LocalLock>(std::move(descriptor));
+  Writer WriterOf(const std::string& lock, const std::string& container) override {
+    const Writer writer = HolderOfLocalLock(PlaceOf(lock));
+    return writer != Writer::kNone ? writer : HolderOfFirstReleaseLock(PlaceOf(container));
+  }
+
+  std::unique_ptr<WriterLock> TryLock(const std::string& path, const Ownership& owner,
+                                      std::string_view note) override {
+    return TryLocalLock(PlaceOf(std::string(DirectoryOf(path))), NameOf(path), owner, note);
   }
 
   std::shared_ptr<WritableFile> OpenForWriting(const std::string& path) override {
-    return std::make_shared<LocalFile>(OpenDescriptor(path, O_RDWR | O_NOFOLLOW), path);
+    return std::make_shared<LocalFile>(PlaceOf(path).Open(O_RDWR | O_NOFOLLOW), path);
   }
 
   std::shared_ptr<WritableFile> Create(const std::string& path, const Ownership& owner) override {
-    Descriptor descriptor = OpenDescriptor(path, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-    SetOwnership(descriptor, owner);
-    return std::make_shared<LocalFile>(std::move(descriptor), path);
+    Descriptor file = PlaceOf(path).Open(O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    SetOwnership(file, owner);
+    return std::make_shared<LocalFile>(std::move(file), path);
   }
 
   void MakeDirectory(const std::string& path, const Ownership& owner) override {
-    if (mkdir(path.c_str(), S_IRWXU) != 0) FailSystem(path, "create");
-    SetOwnership(OpenDescriptor(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW), owner);
+    const LocalPlace place = PlaceOf(path);
+    if (mkdirat(place.start(), place.name.c_str(), S_IRWXU) != 0) FailSystem(path, "create");
+    SetOwnership(place.Open(O_RDONLY | O_DIRECTORY | O_NOFOLLOW), owner);
+  }
+
+  void ChangeOwnership(const std::string& path, const Ownership& owner) override {
+    SetOwnership(PlaceOf(path).Open(O_RDONLY | O_NOFOLLOW), owner);
   }
 
   void Rename(const std::string& from, const std::string& to) override {
-    if (rename(from.c_str(), to.c_str()) != 0) FailSystem(to, "rename into place");
+    const LocalPlace source = PlaceOf(from);
+    const LocalPlace target = PlaceOf(to);
+    if (renameat(source.start(), source.name.c_str(), target.start(), target.name.c_str()) != 0) {
+      FailSystem(to, "rename into place");
+    }
   }
 
-  void Remove(const std::string& path) override {
-    std::error_code error;
-    fs::remove_all(path, error);
-    if (error) FailSystem(path, "remove", error.value());
+  void Remove(const std::string& path) override { RemoveTree(PlaceOf(path)); }
+
+  void RemoveIfEmpty(const std::string& directory) override {
+    const LocalPlace place = PlaceOf(directory);
+    unlinkat(place.start(), place.name.c_str(), AT_REMOVEDIR);
   }
 
   void SyncDirectory(const std::string& path) override {
-    if (fsync(OpenDescriptor(path, O_RDONLY | O_DIRECTORY).get()) != 0) FailSystem(path, "sync");
+    if (fsync(PlaceOf(path).Open(O_RDONLY | O_DIRECTORY).get()) != 0) FailSystem(path, "sync");
   }
+
+ private:
+  // Starts from the nearest bound path, if there is one.
+  LocalPlace PlaceOf(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    for (std::string_view above = path; !above.empty(); above = DirectoryOf(above)) {
+      if (const auto bound = bindings_.find(above); bound != bindings_.end()) {
+        const size_t rest = std::min(path.find_first_not_of('/', above.size()), path.size());
+        return bound->second.Child(std::string_view(path).substr(rest));
+      }
+      if (above == "/") break;
+    }
+    return {nullptr, path, path};
+  }
+
+  std::mutex mutex_;
+  std::map<std::string, LocalPlace, std::less<>> bindings_;  // Guarded by mutex_.
 };
 
 }  // namespace
@@ -241,18 +199,5 @@ Attributes AttributesOf(const struct stat& status) {
 }
 
 std::shared_ptr<Storage> LocalStorage() { return std::make_shared<Local>(); }
-
-std::shared_ptr<WritableFile> TemporaryFile() {
-  const char* chosen = std::getenv("TMPDIR");
-  std::string path = JoinPath(chosen != nullptr ? chosen : "/var/tmp", "seqfs-XXXXXX");
-  Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
-  if (descriptor) {
-    unlink(path.c_str());
-  } else {
-    descriptor = Descriptor(memfd_create("seqfs", MFD_CLOEXEC));
-    if (!descriptor) FailSystem(path, "create");
-  }
-  return std::make_shared<LocalFile>(std::move(descriptor), path);
-}
 
 }  // namespace seqfs

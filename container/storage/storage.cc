@@ -1,5 +1,7 @@
 #include "container/storage/storage.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "container/base/bytes.h"
@@ -26,7 +28,21 @@ std::string File::Read(Span span) const {
   return bytes;
 }
 
-std::unique_ptr<WriterLock> Storage::TryLock(const std::string& path) { RefuseChange(path); }
+std::string File::Head(size_t size) const {
+  std::string bytes(size, '\0');
+  bytes.resize(ReadAt(0, bytes));
+  return bytes;
+}
+
+Ownership Ownership::PrivateIn(const Attributes& folder) {
+  const uint32_t passes_group = folder.mode & S_ISGID;
+  return {S_IRWXU | passes_group, geteuid(), passes_group != 0 ? folder.gid : getegid()};
+}
+
+std::unique_ptr<WriterLock> Storage::TryLock(const std::string& path, const Ownership& /*owner*/,
+                                             std::string_view /*note*/) {
+  RefuseChange(path);
+}
 
 std::shared_ptr<WritableFile> Storage::OpenForWriting(const std::string& path) {
   RefuseChange(path);
@@ -43,6 +59,11 @@ void Storage::MakeDirectory(const std::string& path, const Ownership& /*owner*/)
 void Storage::Rename(const std::string& from, const std::string& /*to*/) { RefuseChange(from); }
 void Storage::Remove(const std::string& path) { RefuseChange(path); }
 void Storage::SyncDirectory(const std::string& path) { RefuseChange(path); }
+
+size_t Excerpt::ReadAt(uint64_t offset, std::span<char> out) const {
+  const uint64_t left = range_.size - std::min(offset, range_.size);
+  return file_.ReadAt(range_.offset + offset, out.first(std::min<uint64_t>(out.size(), left)));
+}
 
 void CopyFile(const File& from, WritableFile& to, uint64_t offset) {
   const uint64_t size = from.Size();

@@ -33,10 +33,29 @@ class File {
   virtual size_t ReadAt(uint64_t offset, std::span<char> out) const = 0;
   // Says that all of `span` is about to be read, so that it can be fetched at once.
   virtual void WillRead(Span /*span*/) const {}
+  // What Stat gives for this very file, as opposed to a copy of it; 0 if the storage cannot tell.
+  [[nodiscard]] virtual uint64_t Inode() const { return 0; }
+  // Where the file is now, after any moves. Empty if it has been removed or replaced.
+  [[nodiscard]] virtual std::optional<std::string> CurrentPath() const { return std::nullopt; }
 
   // Throws DamageError if the file ends first.
   void ReadExactly(uint64_t offset, std::span<char> out) const;
   [[nodiscard]] std::string Read(Span span) const;
+  // The first `size` bytes, or all if there are fewer.
+  [[nodiscard]] std::string Head(size_t size) const;
+};
+
+// One range of a file, as a file of its own. The whole file outlives it.
+class Excerpt final : public File {
+ public:
+  Excerpt(const File& file, Span range) : file_(file), range_(range) {}
+
+  [[nodiscard]] uint64_t Size() const override { return range_.size; }
+  size_t ReadAt(uint64_t offset, std::span<char> out) const override;
+
+ private:
+  const File& file_;
+  Span range_;
 };
 
 class WritableFile : public File {
@@ -59,6 +78,9 @@ struct Ownership {
   static Ownership Of(const Attributes& model) {
     return {model.mode & ALLPERMS, model.uid, model.gid};
   }
+  // For a directory in `folder` that only this user can enter. A set-group-ID folder passes on its
+  // group and that bit, as it does to any new directory.
+  static Ownership PrivateIn(const Attributes& folder);
 };
 
 struct DirectoryEntry {
@@ -71,12 +93,13 @@ struct Space {
   uint64_t available = 0;
 };
 
-// The right to write to a container, held until destroyed.
+// The right to write to a container, held until destroyed. Its file is then removed.
 class WriterLock {
  public:
   virtual ~WriterLock() = default;
   // Tells others that the lock will be free as soon as the work in hand is done.
   virtual void MarkFinishing() = 0;
+  [[nodiscard]] virtual const File& file() const = 0;
 };
 
 enum class Writer { kNone, kActive, kFinishing };
@@ -89,6 +112,11 @@ class Storage {
 
   // Absolute, with no links and no trailing slash. The path need not exist.
   virtual std::string Resolve(const std::string& path) = 0;
+  // From now on `path`, and all below it, means `name` in the very directory that is at
+  // `directory` now, wherever that is moved to. With the name ".", it means that directory.
+  virtual void Bind(const std::string& /*path*/, const std::string& /*directory*/,
+                    std::string_view /*name*/) {}
+  virtual bool IsSymlink(const std::string& /*path*/) { return false; }
   // Empty if nothing is there.
   virtual std::optional<Attributes> Stat(const std::string& path) = 0;
   // Sorted by name.
@@ -99,23 +127,32 @@ class Storage {
   [[nodiscard]] virtual bool IsRemote() const { return false; }
   virtual bool CanWrite(const std::string& /*path*/) { return false; }
   virtual Space SpaceAt(const std::string& /*path*/) { return {}; }
-  virtual Writer WriterOf(const std::string& /*path*/) { return Writer::kNone; }
-  // Null if another writer has it.
-  virtual std::unique_ptr<WriterLock> TryLock(const std::string& path);
+  // Whether some program has the file open for writing, as far as that can be seen.
+  virtual bool IsOpenForWriting(const std::string& /*path*/) { return false; }
+  virtual Writer WriterOf(const std::string& /*lock*/, const std::string& /*container*/) {
+    return Writer::kNone;
+  }
+  // Makes the lock file at `path`, with `note` in it for others to read. Null if another writer has
+  // it, or has just removed its folder.
+  virtual std::unique_ptr<WriterLock> TryLock(const std::string& path, const Ownership& owner,
+                                              std::string_view note);
   virtual std::shared_ptr<WritableFile> OpenForWriting(const std::string& path);
   // Fails if the name exists.
   virtual std::shared_ptr<WritableFile> Create(const std::string& path, const Ownership& owner);
   virtual void MakeDirectory(const std::string& path, const Ownership& owner);
+  virtual void ChangeOwnership(const std::string& /*path*/, const Ownership& /*owner*/) {}
   // Replaces a file at `to` in one step.
   virtual void Rename(const std::string& from, const std::string& to);
   // Removes a file or a whole directory, if it is there.
   virtual void Remove(const std::string& path);
+  // Never fails.
+  virtual void RemoveIfEmpty(const std::string& /*directory*/) {}
   virtual void SyncDirectory(const std::string& path);
 };
 
 std::shared_ptr<Storage> LocalStorage();
 
-// Scratch space with no name: on disk in $TMPDIR or /var/tmp, or in memory if that is not writable.
+// Scratch space with no name: in memory up to 1 MiB, and beyond that in $TMPDIR or /var/tmp.
 std::shared_ptr<WritableFile> TemporaryFile();
 
 // Copies all of `from` to `offset` of `to`.

@@ -2,75 +2,13 @@
 
 #include <algorithm>
 
-#include "container/commit/create.h"
-#include "container/commit/fold.h"
 #include "container/session/session.h"
 #include "container/storage/location.h"
+#include "container/transfer/copier.h"
 #include "container/transfer/draft.h"
 
 namespace seqfs {
 namespace {
-
-// Stages all of one snapshot in an empty one.
-class Copier {
- public:
-  Copier(const Snapshot& source, const Snapshot& empty, ItemOrder order)
-      : source_(source), stage_(empty), order_(order) {
-    uint64_t records = 0;
-    for (const PartInfo& part : source.manifest().parts) {
-      records_before_[part.id] = std::exchange(records, records + part.records);
-    }
-  }
-
-  std::shared_ptr<Snapshot> Run() && {
-    Entry root = source_.Find({}, {}).value();
-    Collect({}, root);
-    Manifest& manifest = stage_.manifest();
-    manifest.next_inode = source_.manifest().next_inode;
-    manifest.directory_time = source_.manifest().directory_time;
-    Progress progress(order_ == ItemOrder::kKeyThenPlace ? "sorting" : "copying", work_);
-    const std::vector<const Inode*> no_inodes;
-    RecordPump pump(source_, no_inodes, stage_, NewParts(stage_), progress);
-    for (const auto rows = items_.Finish(); rows->Next();) pump.Add(Unpack<Item>(rows->value()));
-    for (PartInfo& part : pump.Finish()) manifest.parts.push_back(std::move(part));
-    return stage_.Finish();
-  }
-
- private:
-  void Collect(const std::string& path, Entry& entry) {
-    entry.inherits_access = false;  // The new container has permissions of its own.
-    if (entry.record) {
-      const Record& record = *entry.record;
-      Item item{RowKey(path), record.key, records_before_[record.part] + record.number, entry};
-      const std::string sort_key = SortKeyOf(item, source_.key_class(), order_);
-      item.replaces.reset();
-      items_.Add(sort_key, Pack(item));
-      work_ += WorkOf(item);
-    } else {
-      stage_.SetRow(RowKey(path), entry);
-    }
-    if (!entry.attributes.IsDirectory()) return;
-    source_.List(path, {}, [&](std::string_view name, Entry& child) {
-      if (!name.empty()) Collect(JoinPath(path, name), child);
-      return true;
-    });
-  }
-
-  const Snapshot& source_;
-  Stage stage_;
-  const ItemOrder order_;
-  absl::flat_hash_map<uint64_t, uint64_t> records_before_;  // By part.
-  Sorter items_;
-  uint64_t work_ = 0;
-};
-
-void CopyToNew(const Snapshot& source, const std::string& path, const CreateOptions& options,
-               ItemOrder order) {
-  CreateIfMissing(LocalStorage(), path, options, &source.manifest().model);
-  // As for a repair, because that also commits classes that cannot be edited.
-  Session(path, {.access = Access::kBatch, .scan_cache = ""}, Session::Purpose::kRepair)
-      .CommitAdjusted([&](const auto& empty) { return Copier(source, *empty, order).Run(); });
-}
 
 std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location) {
   Session session(location, {});
@@ -81,7 +19,9 @@ std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location) {
   session.VerifyNames();
   auto snapshot = session.snapshot();
   const Header& model = snapshot->manifest().model;
-  bool is_damaged = !session.faults().empty();
+  const Findings findings = session.findings();
+  if (!findings.losses.empty()) FailDamaged("{}: not converted, since files are missing", path);
+  bool is_damaged = !findings.faults.empty();
   for (const PartInfo& part : snapshot->manifest().parts) {
     is_damaged |= part.IsDamaged();
     if (part.header.key_class != model.key_class || part.header.value_class != model.value_class) {
@@ -116,17 +56,27 @@ void FillInFrom(const Manifest& source, CreateOptions& options) {
   if (!options.part_size) options.part_size = source.part_size;
 }
 
+void MakeFolders(Storage& storage, const std::string& path) {
+  if (storage.Stat(path)) return;
+  const std::string parent(DirectoryOf(path));
+  MakeFolders(storage, parent);
+  storage.MakeDirectory(path, Ownership::PrivateIn(storage.Stat(parent).value()));
+}
+
 }  // namespace
 
 bool Convert(const std::string& source, const std::string& destination, CreateOptions options) {
   RequireLocal(destination);
-  auto snapshot = CompleteSnapshot(source);
+  const auto snapshot = CompleteSnapshot(source);
   if (LocalStorage()->Resolve(destination).starts_with(snapshot->layout().path + '/')) {
     Fail(EINVAL, "{}: it would be inside {}; choose another place", destination, source);
   }
   const auto& parts = snapshot->manifest().parts;
   const bool is_whole = std::all_of(parts.begin(), parts.end(),
                                     [](const PartInfo& part) { return part.gaps.empty(); });
+  if (LocalStorage()->Stat(destination)) {
+    Fail(EEXIST, "{}: already exists; remove it, or choose another name", destination);
+  }
   Draft draft(destination);
   FillInFrom(snapshot->manifest(), options);
   const bool can_sort = snapshot->key_class().HasKnownOrder();
@@ -134,14 +84,32 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
     Fail(EINVAL, "{}: a MapFile is sorted, and the order of {} is not known; choose another shape",
          destination, snapshot->manifest().model.key_class);
   }
-  if (can_sort && SortingThrashesCache(*snapshot)) {
-    const std::string unblocked = draft.path() + ".unblocked.seq";
-    CopyToNew(*snapshot, unblocked, {.compression = Compression::kRecord, .codec = "lz4"},
-              ItemOrder::kPlaceThenKey);
-    snapshot = CompleteSnapshot(unblocked);
+  const bool unblocks = can_sort && SortingThrashesCache(*snapshot);
+  Copier copier(*snapshot,
+                can_sort && !unblocks ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
+  const auto& folders = copier.folders();
+  if (folders.size() > 1 && (draft.path().ends_with(".map") || draft.path().ends_with(".seq"))) {
+    Fail(EINVAL,
+         "{}: {} has subfolders, such as {}, which one file cannot keep apart; convert it to a "
+         "folder, or each subfolder by itself",
+         destination, WithoutSecrets(source), folders[1]);
   }
-  CopyToNew(*snapshot, draft.path(), options,
-            can_sort ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
+  const auto storage = LocalStorage();
+  for (size_t folder = 0; folder < folders.size(); ++folder) {
+    const std::string path = JoinPath(draft.path(), folders[folder]);
+    if (folders.size() > 1) MakeFolders(*storage, path);
+    if (!copier.HasContent(folder)) continue;
+    if (!unblocks) {
+      copier.CopyTo(folder, path, options);
+      continue;
+    }
+    const std::string scratch = draft.path() + ".unblocked";
+    MakeFolders(*storage, scratch);
+    const std::string unblocked = JoinPath(scratch, "all.seq");
+    copier.CopyTo(folder, unblocked, {.compression = Compression::kRecord, .codec = "lz4"});
+    Copier(*CompleteSnapshot(unblocked), ItemOrder::kKeyThenPlace).CopyTo(0, path, options);
+    storage->Remove(scratch);
+  }
   draft.Install();
   return is_whole;
 }

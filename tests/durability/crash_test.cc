@@ -94,7 +94,7 @@ class Workload {
       if (image->AllFiles() != before) return "a reader has changed something";
       if (std::find(first, last, seen) == last)
         return "not a prefix: " + Difference(seen, states_.back());
-      if (path_ == "/folder" && !image->Stat(JoinPath(path_, kVisibleIntentName))) {
+      if (path_ == "/folder" && !image->Stat(JoinPath(path_, kMarkerName))) {
         const Files records = RecordsOn(*image, path_);
         if (std::none_of(all.begin() + static_cast<ptrdiff_t>(last_committed_), last,
                          [&](const State& state) { return RegularFilesOf(state) == records; })) {

@@ -43,7 +43,7 @@ TEST_CASE("a reader finds a part whenever a commit moves it into place") {
     const auto disk = std::make_shared<EventfulStorage>(
         moment, [&] { std::filesystem::rename(scratch / "_seqfs/staged-1", scratch / "part"); });
     Intent intent;
-    intent.phases.push_back({{Intent::Step::Kind::kRename, "_seqfs/staged-1", "part"}});
+    intent.phases.push_back({{Intent::Step::Kind::kInstall, "part", "_seqfs/staged-1"}});
     const auto preview = PreviewOf({disk, scratch.path(), Shape::kFolder}, intent);
     CHECK(preview->List(scratch / "part").size() == 2);
     CHECK(preview->Open(scratch / "part/data")->Read({0, 7}) == "records");

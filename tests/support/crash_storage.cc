@@ -4,6 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
+#include "container/storage/memory_file.h"
 
 namespace seqfs::test {
 namespace {
@@ -12,6 +13,9 @@ constexpr size_t kRootDirectory = 1;
 
 class NoLock final : public WriterLock {
   void MarkFinishing() override {}
+  [[nodiscard]] const File& file() const override { return file_; }
+
+  MemoryFile file_;
 };
 
 }  // namespace
@@ -186,7 +190,9 @@ std::vector<DirectoryEntry> CrashStorage::List(const std::string& directory) {
   return entries;
 }
 
-std::unique_ptr<WriterLock> CrashStorage::TryLock(const std::string& /*path*/) {
+std::unique_ptr<WriterLock> CrashStorage::TryLock(const std::string& /*path*/,
+                                                  const Ownership& /*owner*/,
+                                                  std::string_view /*note*/) {
   return std::make_unique<NoLock>();
 }
 

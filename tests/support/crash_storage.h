@@ -35,7 +35,8 @@ class CrashStorage final : public Storage {
   std::vector<DirectoryEntry> List(const std::string& directory) override;
   std::shared_ptr<File> Open(const std::string& path) override { return OpenForWriting(path); }
   bool CanWrite(const std::string& /*path*/) override { return true; }
-  std::unique_ptr<WriterLock> TryLock(const std::string& path) override;
+  std::unique_ptr<WriterLock> TryLock(const std::string& path, const Ownership& owner,
+                                      std::string_view note) override;
   std::shared_ptr<WritableFile> OpenForWriting(const std::string& path) override;
   std::shared_ptr<WritableFile> Create(const std::string& path, const Ownership& owner) override;
   void MakeDirectory(const std::string& path, const Ownership& owner) override;

@@ -66,7 +66,7 @@ TEST_CASE("discarding also drops what was folded") {
   }
 }
 
-TEST_CASE("many small commits leave a handful of parts and tables") {
+TEST_CASE("many small commits leave a handful of tables, and after a compaction one part") {
   const Scratch scratch;
   Container container(scratch / "c", Creating());
   Files files;
@@ -75,8 +75,10 @@ TEST_CASE("many small commits leave a handful of parts and tables") {
     Put(container, name, files[name] = name);
     container.Commit();
   }
-  CHECK(PartsOf(scratch / "c").size() <= 6);
-  CHECK(ReadFiles(scratch / "c/_seqfs").size() <= 8);
+  CHECK(PartsOf(scratch / "c").size() == 200);
+  CHECK(ReadFiles(scratch / "c/_seqfs").size() <= 9);
+  container.Compact();
+  CHECK(PartsOf(scratch / "c").size() == 1);
   CHECK_SAME(FilesIn(scratch / "c"), files);
 }
 
@@ -173,9 +175,15 @@ TEST_CASE("an intent cannot reach outside its container") {
   const Layout layout = Layout::Discover(LocalStorage(), scratch / "c");
   for (const std::string& path :
        {std::string("../precious"), std::string("_link/precious"), scratch / "precious"}) {
-    DraftIntent(layout, {{{{Intent::Step::Kind::kRemove, "", path}}}});
+    const uint64_t commit =
+        ReadManifest(*layout.storage, layout.Hidden(kManifestName)).lineage.commit;
+    const Intent::Step step{Intent::Step::Kind::kRemove, path, "_seqfs/retired-1",
+                            Fingerprint::At(*LocalStorage(), scratch / "precious")};
+    DraftIntent(layout, {0, commit, commit, {{step}}});
     InstallIntent(layout);
-    CHECK_SAYS(MessageOf([&] { Store(scratch / "c", {}); }), "outside the container");
+    const LogCapture log;
+    CHECK(ErrnoOf([&] { Store(scratch / "c", {}); }) == EROFS);
+    CHECK_SAYS(log.text(), "outside the container");
     CHECK(ReadFile(scratch / "precious") == "x");
   }
 }

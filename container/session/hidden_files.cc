@@ -1,0 +1,74 @@
+#include "container/session/hidden_files.h"
+
+#include "container/base/fail.h"
+
+namespace seqfs {
+namespace {
+
+// Whether the commit is proved to include all changes of the journal, which is read to its end.
+bool Supersedes(const Manifest& committed, JournalReader& journal) {
+  const Manifest& base = journal.manifest();
+  // Format 1 cannot tell lines of history apart.
+  if (base.is_format_1 && committed.is_format_1) return true;
+  while (journal.Next()) {
+  }
+  const auto& runs = journal.runs().empty() ? base.lineage.runs : journal.runs();
+  if (!runs.empty()) return committed.lineage.Includes(runs.back());
+  return std::ranges::none_of(base.parts, &PartInfo::is_staged);
+}
+
+void NoteJournalOfOtherLine(const Layout& layout, Findings& findings) {
+  findings.leftovers.emplace_back(kJournalName);
+  findings.has_journal_of_other_line = true;
+  findings.faults.push_back(
+      layout.Hidden(kJournalName) +
+      ": its changes were made to another state of the container, or to another container, so they "
+      "are not shown; a repair saves their files under new names");
+}
+
+}  // namespace
+
+HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings) {
+  Storage& storage = *layout.storage;
+  HiddenFiles hidden;
+  try {
+    if (const std::string path = layout.Hidden(kManifestName); storage.Stat(path)) {
+      hidden.committed = ReadManifest(storage, path);
+    }
+  } catch (const DamageError& error) {
+    findings.faults.push_back(
+        fmt::format("{}; attributes, links and checksums are lost", error.what()));
+  }
+  const std::string path = layout.Hidden(kJournalName);
+  try {
+    if (storage.Stat(path))
+      hidden.journal = std::make_unique<JournalReader>(storage.Open(path), path);
+  } catch (const DamageError& error) {
+    findings.faults.push_back(
+        fmt::format("{}; the uncommitted changes are not shown", error.what()));
+  }
+  if (!hidden.journal || !hidden.committed ||
+      BuildsOn(hidden.journal->manifest(), *hidden.committed)) {
+    return hidden;
+  }
+  if (Supersedes(*hidden.committed, *std::exchange(hidden.journal, nullptr))) {
+    findings.leftovers.emplace_back(kJournalName);
+    findings.notes.push_back(path + ": a leftover of an earlier commit, so it is ignored");
+  } else {
+    NoteJournalOfOtherLine(layout, findings);
+  }
+  return hidden;
+}
+
+void DisownHiddenFiles(const Layout& layout, HiddenFiles& hidden, Findings& findings) {
+  if (std::exchange(hidden.journal, nullptr)) NoteJournalOfOtherLine(layout, findings);
+  if (!std::exchange(hidden.committed, std::nullopt)) return;
+  findings.leftovers.emplace_back(kManifestName);
+  findings.notes.push_back(
+      fmt::format("{}: it describes another container than {}, so it is ignored; if that one was "
+                  "renamed, rename "
+                  "this to match",
+                  layout.Hidden(), layout.path));
+}
+
+}  // namespace seqfs

@@ -1,0 +1,29 @@
+#pragma once
+
+// Reads the manifest and the journal, and decides whether they belong together.
+
+#include <memory>
+#include <optional>
+
+#include "container/journal/journal_reader.h"
+#include "container/parts/layout.h"
+#include "container/session/findings.h"
+
+namespace seqfs {
+
+struct HiddenFiles {
+  // The manifest of the newest state; null if there is none.
+  [[nodiscard]] const Manifest* Newest() const {
+    return journal ? &journal->manifest() : committed ? &*committed : nullptr;
+  }
+
+  std::optional<Manifest> committed;
+  std::unique_ptr<JournalReader> journal;  // At its start. Null unless it builds on `committed`.
+};
+
+HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings);
+
+// For a hidden folder that turns out to describe another container than the one beside it.
+void DisownHiddenFiles(const Layout& layout, HiddenFiles& hidden, Findings& findings);
+
+}  // namespace seqfs

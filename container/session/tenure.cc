@@ -1,0 +1,117 @@
+#include "container/session/tenure.h"
+
+#include "container/base/fail.h"
+#include "container/base/path.h"
+#include "container/format/crc_sidecar.h"
+#include "container/storage/archive.h"
+
+namespace seqfs {
+namespace {
+
+// Every commit rests on renames, which some mounts of object stores do not have.
+void RequireRenames(const Layout& layout) {
+  Storage& storage = *layout.storage;
+  const std::string before = layout.Hidden("probe.new");
+  const std::string after = layout.Hidden("probed.new");
+  try {
+    storage.Remove(before);
+    storage.Create(before, layout.FileOwner());
+    storage.Rename(before, after);
+    storage.Remove(after);
+  } catch (const Error& error) {
+    if (error.code() == ENOSPC || error.code() == EDQUOT) return;  // A writer can free some room.
+    storage.Remove(before);
+    Fail(error.code(), "its filesystem cannot rename files ({})", error.what());
+  }
+}
+
+}  // namespace
+
+std::string StampOfState(const Layout& layout) {
+  constexpr size_t kPastTheMarker = 192;  // Each of these files starts with a random one.
+  std::string stamp;
+  for (const std::string_view name : {kIntentName, kManifestName, kJournalName}) {
+    try {
+      const std::string path = layout.Hidden(name);
+      if (!layout.storage->Stat(path)) continue;
+      const auto file = layout.storage->Open(path);
+      // A copy of the journal is not the file that its writer appends to.
+      stamp += Pack(file->Head(kPastTheMarker), name == kJournalName ? file->Inode() : 0);
+    } catch (const Error& error) {
+      if (error.code() != ENOENT) throw;
+    }
+  }
+  return stamp;
+}
+
+Tenure::Tenure(const Layout& layout, std::string_view note) : layout_(layout), lock_(layout, note) {
+  RequireRenames(layout_);
+}
+
+void Tenure::Remember() {
+  std::string stamp = StampOfState(layout_);
+  auto file = layout_.shape == Shape::kSequenceFile ? layout_.storage->Open(layout_.path) : nullptr;
+  const std::lock_guard lock(mutex_);
+  stamp_ = std::move(stamp);
+  file_ = std::move(file);
+}
+
+bool Tenure::IsFileInPlace() const {
+  const std::lock_guard lock(mutex_);
+  if (!file_) return true;
+  const auto found = layout_.storage->Stat(layout_.path);
+  return found && (file_->Inode() == 0 || file_->Inode() == found->inode);
+}
+
+bool Tenure::IsUndisturbed(uint64_t journal_size) const {
+  if (!IsFileInPlace() || !lock_.IsInPlace()) return false;
+  const auto journal = layout_.storage->Stat(layout_.Hidden(kJournalName));
+  const std::string stamp = StampOfState(layout_);
+  const std::lock_guard lock(mutex_);
+  return stamp == stamp_ && journal.value_or(Attributes{}).size >= journal_size;
+}
+
+// A folder takes its hidden folder along, and the storage follows it. A SequenceFile does not.
+void Tenure::FollowFile() {
+  const auto path = file_->CurrentPath();
+  const auto hidden = lock_.CurrentFolder();
+  if (!path)
+    Fail(ESTALE, "{}: it was removed or replaced while it was being written to", layout_.path);
+  if (!hidden) return;
+  const Layout moved{LocalStorage(), *path, Shape::kSequenceFile};
+  if (*hidden != moved.Hidden()) {
+    if (!lock_.IsInPlace() || moved.storage->Stat(moved.Hidden())) {
+      Fail(ESTALE,
+           "{}: it was moved to {}, and its hidden folder {} cannot follow; move that to {}",
+           layout_.path, *path, *hidden, moved.Hidden());
+    }
+    moved.storage->Rename(*hidden, moved.Hidden());
+    moved.storage->SyncDirectory(moved.Root());
+  }
+  Storage& storage = *layout_.storage;
+  storage.Bind(layout_.path, moved.Root(), NameOf(moved.path));
+  storage.Bind(SidecarPath(layout_.path), moved.Root(), NameOf(SidecarPath(moved.path)));
+  storage.Bind(layout_.Hidden(), moved.Root(), NameOf(moved.Hidden()));
+  storage.Bind(layout_.Root(), moved.Root(), ".");
+}
+
+void Tenure::Verify(uint64_t journal_size) {
+  if (!IsFileInPlace()) FollowFile();
+  if (!lock_.IsInPlace()) {
+    Fail(ESTALE,
+         "{}: it, or its hidden folder, was removed or replaced while it was being written to",
+         layout_.path);
+  }
+  if (!IsUndisturbed(journal_size)) {
+    Fail(ESTALE, "{}: another program has changed its hidden folder while it was being written to",
+         layout_.path);
+  }
+}
+
+std::string Tenure::CurrentPath() const {
+  if (file_) return file_->CurrentPath().value_or(layout_.path);
+  const auto hidden = lock_.CurrentFolder();
+  return hidden ? std::string(DirectoryOf(*hidden)) : layout_.path;
+}
+
+}  // namespace seqfs
