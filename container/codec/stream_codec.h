@@ -24,10 +24,10 @@ class StreamCodec : public Codec {
  public:
   [[nodiscard]] std::unique_ptr<Encoder> NewEncoder() const final;
   void Stream(Input& stored, size_t first_piece, PlainSink sink) const final;
+  [[nodiscard]] virtual std::unique_ptr<Pump> NewDecompressor() const = 0;
 
  protected:
   [[nodiscard]] virtual std::unique_ptr<Pump> NewCompressor() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Pump> NewDecompressor() const = 0;
 };
 
 }  // namespace seqfs
