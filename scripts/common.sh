@@ -27,13 +27,14 @@ install_packages() {
 
 install_build_packages() {
   install_packages cmake doctest-dev fuse3 g++ libabsl-dev libarchive-dev libbz2-dev libcli11-dev \
-    libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev libpugixml-dev \
-    libsnappy-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev pkgconf zlib1g-dev "$@"
+    libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev liblzma-dev \
+    libpugixml-dev libsnappy-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev pkgconf \
+    zlib1g-dev "$@"
 }
 
 install_test_packages() {
-  install_build_packages default-jdk-headless git libcpp-httplib-dev libssl-dev maven openssl \
-    rsync sqlite3 vim-tiny zip "$@"
+  install_build_packages bzip2 default-jdk-headless git libcpp-httplib-dev libssl-dev lz4 maven \
+    openssl rsync sqlite3 unzip vim-tiny xz-utils zip zstd "$@"
 }
 
 # build FOLDER TARGET [CMAKE OPTION...]: quiet unless there is work to do or it fails.
