@@ -19,6 +19,7 @@ enum class Control : unsigned {
   kDiscardAtExit = _IOR('S', 0xf2, ControlReply),
   kCommitAtExit = _IOR('S', 0xf3, ControlReply),
   kKeepJournalAtExit = _IOR('S', 0xf4, ControlReply),
+  kRequireWritable = _IOR('S', 0xf5, ControlReply),  // Fails with the reason if it is not.
 };
 
 // False if the daemon has died. Throws the daemon's own error.
