@@ -17,7 +17,14 @@ class Inspector {
     snapshot_ = session_.snapshot();
     result_.faults = session_.faults();
     CheckManifest();
-    session_.Read([&](Tree& tree) { Collect(tree, {}, tree.ChangedRoot(), std::string()); });
+    session_.Read([&](Tree& tree) {
+      // A tree may be too deep to recurse over.
+      for (uncollected_ = {{{}, tree.ChangedRoot(), std::string()}}; !uncollected_.empty();) {
+        const auto [path, directory, origin] = std::move(uncollected_.back());
+        uncollected_.pop_back();
+        Collect(path, directory, origin);
+      }
+    });
     result_.files += stored_.count();
     ContentChecker contents(*snapshot_, stored_.Finish(), stored_size_, result_);
     CheckParts(contents);
@@ -38,13 +45,13 @@ class Inspector {
   }
 
   // Sorts stored files by their place, and reads the changed ones at once.
-  void Collect(Tree& tree, const std::string& path, const Inode* directory,
+  void Collect(const std::string& path, const Inode* directory,
                const std::optional<std::string>& origin) {
     if (origin) {
       snapshot_->List(*origin, {}, [&](std::string_view name, Entry& entry) {
         if (directory != nullptr && directory->children.contains(name)) return true;
         if (entry.attributes.IsDirectory()) {
-          Collect(tree, JoinPath(path, name), nullptr, JoinPath(*origin, name));
+          uncollected_.emplace_back(JoinPath(path, name), nullptr, JoinPath(*origin, name));
         } else if (entry.record) {
           stored_.Add(ContentChecker::PlaceOf(entry.record->part, entry.record->unit.offset),
                       Pack(JoinPath(path, name), entry));
@@ -59,7 +66,7 @@ class Inspector {
       if (inode == nullptr) continue;
       const Attributes& attributes = inode->entry.attributes;
       if (attributes.IsDirectory())
-        Collect(tree, JoinPath(path, child.first), inode, inode->origin);
+        uncollected_.emplace_back(JoinPath(path, child.first), inode, inode->origin);
       if (!attributes.IsRegular()) continue;
       ++result_.files;
       if (auto cause =
@@ -162,6 +169,7 @@ class Inspector {
 
   Session& session_;
   std::shared_ptr<const Snapshot> snapshot_;
+  std::vector<std::tuple<std::string, const Inode*, std::optional<std::string>>> uncollected_;
   Sorter stored_;
   uint64_t stored_size_ = 0;
   Inspection result_;

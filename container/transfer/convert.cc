@@ -24,7 +24,15 @@ class Copier {
 
   std::shared_ptr<Snapshot> Run() && {
     Entry root = source_.Find({}, {}).value();
-    Collect({}, root);
+    // A tree may be too deep to recurse over.
+    for (Collect({}, root); !unlisted_.empty();) {
+      const std::string path = std::move(unlisted_.back());
+      unlisted_.pop_back();
+      source_.List(path, {}, [&](std::string_view name, Entry& child) {
+        if (!name.empty()) Collect(JoinPath(path, name), child);
+        return true;
+      });
+    }
     Manifest& manifest = stage_.manifest();
     manifest.next_inode = source_.manifest().next_inode;
     manifest.directory_time = source_.manifest().directory_time;
@@ -49,17 +57,14 @@ class Copier {
     } else {
       stage_.SetRow(RowKey(path), entry);
     }
-    if (!entry.attributes.IsDirectory()) return;
-    source_.List(path, {}, [&](std::string_view name, Entry& child) {
-      if (!name.empty()) Collect(JoinPath(path, name), child);
-      return true;
-    });
+    if (entry.attributes.IsDirectory()) unlisted_.push_back(path);
   }
 
   const Snapshot& source_;
   Stage stage_;
   const ItemOrder order_;
   absl::flat_hash_map<uint64_t, uint64_t> records_before_;  // By part.
+  std::vector<std::string> unlisted_;                       // Directories.
   Sorter items_;
   uint64_t work_ = 0;
 };
