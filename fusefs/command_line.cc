@@ -16,9 +16,22 @@
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/terminal/output.h"
 #include "fusefs/terminal/sizes.h"
+#include "fusefs/transfer/archive_reader.h"
+#include "fusefs/transfer/name_decoder.h"
 
 namespace seqfs {
 namespace {
+
+// CLI11 takes "[a,b]" for a list and gives meanings to a few other words, but any of them can be a
+// key or a file's name. A NUL at the end, which no real argument has, hides them from it.
+void Shield(std::string& word) {
+  if (word.starts_with('[') || word == "{}" || word == "%%" || word == "++") word.push_back('\0');
+}
+
+std::string Unshield(std::string word) {
+  if (word.ends_with('\0')) word.pop_back();
+  return word;
+}
 
 class CommandLine {
  public:
@@ -36,6 +49,9 @@ class CommandLine {
     AddConvert();
     AddInfo();
     AddCheck();
+    for (CLI::App* command : app_.get_subcommands({})) {
+      for (CLI::Option* option : command->get_options()) option->transform(Unshield);
+    }
   }
 
   ExitCode Run(std::vector<std::string> words) {
@@ -56,6 +72,7 @@ class CommandLine {
     for (const std::string& word : words) {
       if (IsUrl(word)) censored.emplace_back(word, WithoutSecrets(word));
     }
+    std::for_each(words.begin(), words.end(), Shield);
     std::reverse(words.begin(), words.end());
     try {
       app_.parse(words);
@@ -138,8 +155,9 @@ class CommandLine {
     command.add_flag("-f,--foreground", mount_.foreground, "Stay in the terminal, and log to it");
     command
         .add_option("-o", mount_.option_lists,
-                    "ro, allow_other, allow_root, auto_unmount, noexec,\n"
-                    "uid=USER, gid=GROUP, umask=OCTAL, cache_size=SIZE")
+                    "ro, allow_other, allow_root, auto_unmount, uid=USER,\n"
+                    "gid=GROUP, umask=OCTAL, cache_size=SIZE, and those of\n"
+                    "mount(8), such as noexec, nosymfollow and remount")
         ->type_name("OPTION,")
         ->allow_extra_args(false);
   }
@@ -173,7 +191,7 @@ class CommandLine {
     auto& command = Add("cat", "Write files of a container to standard output",
                         "  seqfs cat photos 2024/beach.jpg > beach.jpg", cat_);
     AddContainer(command, cat_.container);
-    command.add_option("PATH", cat_.paths, "Files in it")->required();
+    command.add_option("PATH", cat_.paths, "Keys, or files in it")->required();
   }
 
   void AddPack() {
@@ -194,6 +212,16 @@ class CommandLine {
         ->required();
     AddCreateOptions(command, pack_.create_options);
     command.add_flag("--keep-archives", pack_.keeps_archives, "Store a tar or zip as one file");
+    const auto take_encoding = [this](const std::string& name) {
+      if (name != kRawEncoding) std::ignore = NameDecoder(name);
+      pack_.zip_encoding = name;
+    };
+    command
+        .add_option_function<std::string>(
+            "--zip-encoding", take_encoding,
+            "Of the names that a zip does not mark as UTF-8, such as\n"
+            "CP437 or GBK; 'raw' keeps their bytes")
+        ->type_name("NAME");
   }
 
   void AddExtract() {

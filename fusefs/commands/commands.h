@@ -57,6 +57,7 @@ struct PackCommand {
   std::vector<std::string> sources;
   CreateOptions create_options;
   bool keeps_archives = false;
+  std::string zip_encoding;
 
   [[nodiscard]] ExitCode Run() const;
 };

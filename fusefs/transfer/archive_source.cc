@@ -1,16 +1,11 @@
 // Packing a tar or zip archive, as a stream.
 
-#include <absl/cleanup/cleanup.h>
-#include <archive.h>
-#include <archive_entry.h>
-
-#include <clocale>
-#include <memory>
+#include <unistd.h>
 
 #include "container/base/fail.h"
 #include "container/walk.h"
 #include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/content.h"
+#include "fusefs/transfer/archive_reader.h"
 #include "fusefs/transfer/sources.h"
 
 namespace seqfs {
@@ -18,58 +13,44 @@ namespace {
 
 class ArchiveSource {
  public:
-  ArchiveSource(Importer& importer, int file, const std::string& source, ArchiveKind kind)
-      : importer_(importer), file_(file), source_(source), kind_(kind) {}
+  ArchiveSource(Importer& importer, int file, const std::string& source, ArchiveKind kind,
+                const SourceOptions& options)
+      : importer_(importer), file_(file), source_(source), kind_(kind), options_(options) {}
 
   void Run() {
-    Open();
-    archive_entry* entry = nullptr;
-    // A warning is about a name in another charset, which then keeps its bytes.
-    for (int result = 0; (result = archive_read_next_header(reader(), &entry)) != ARCHIVE_EOF;) {
-      if (result != ARCHIVE_OK && result != ARCHIVE_WARN) FailReading(source_);
-      importer_.Attempt([&] { Store(entry); });
-      if (is_broken_) return;
+    // A pipe cannot be read twice.
+    if (const off_t start = options_.verifies_first ? lseek(file_, 0, SEEK_CUR) : -1; start >= 0) {
+      Reading([&] {
+        for (const auto reader = Open(); reader->Next();) FailIfInterrupted();
+      });
+      if (lseek(file_, start, SEEK_SET) != start) throw SourceError(source_);
+    }
+    reader_ = Reading([&] { return Open(); });
+    while (const auto member = Reading([&] { return reader_->Next(); })) {
+      has_begun_ = true;
+      importer_.Attempt([&] { Store(*member); });
+      NoteProgress();
     }
   }
 
  private:
-  [[nodiscard]] archive* reader() const { return reader_.get(); }
+  [[nodiscard]] std::unique_ptr<ArchiveReader> Open() const {
+    return kind_ == ArchiveKind::kZip ? OpenZip(file_, options_.zip_encoding) : OpenTar(file_);
+  }
 
-  void Open() {
-    if (kind_ == ArchiveKind::kZip) {
-      archive_read_support_format_zip(reader());
-      if (archive_read_open_fd(reader(), file_, input_.size()) != ARCHIVE_OK) FailReading(source_);
-      return;
-    }
-    archive_read_support_format_tar(reader());
-    for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                               archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                               archive_read_support_filter_lz4}) {
-      support(reader());
-    }
-    if (archive_read_open(reader(), this, nullptr, ReadInput, nullptr) != ARCHIVE_OK) {
-      FailReading(source_);
+  // Runs a step of the reader, whose failure is that of the whole source.
+  template <class Step>
+  auto Reading(Step step) const -> decltype(step()) {
+    try {
+      return step();
+    } catch (const Error& error) {
+      FailIfInterrupted();
+      if (has_begun_) throw SpoiledBatchError({error.code(), source_, error.what()});
+      throw SourceError(error.code(), source_, error.what());
     }
   }
 
-  // libarchive's own would go on waiting for a pipe after a signal.
-  static la_ssize_t ReadInput(archive* reader, void* context, const void** bytes) {
-    auto& self = *static_cast<ArchiveSource*>(context);
-    *bytes = self.input_.data();
-    const ssize_t count =
-        AwaitInput(self.file_) ? read(self.file_, self.input_.data(), self.input_.size()) : -1;
-    if (count < 0) archive_set_error(reader, errno, "%s", std::strerror(errno));
-    return count;
-  }
-
-  [[noreturn]] void FailReading(std::string_view what) const {
-    FailIfInterrupted();
-    const char* reason = archive_error_string(reader());
-    throw SourceError(EIO, what, reason != nullptr ? reason : "the archive is damaged");
-  }
-
-  [[nodiscard]] std::string PathOf(const char* name) const {
-    if (name == nullptr) throw SourceError(EILSEQ, source_, "a member's name cannot be decoded");
+  [[nodiscard]] std::string PathOf(const std::string& name) const {
     std::string path = NormalPath(name);
     if (('/' + path + '/').find("/../") != std::string::npos) {
       throw SourceError(EINVAL, fmt::format("{}: {}", source_, name), "its path has '..' in it");
@@ -77,63 +58,51 @@ class ArchiveSource {
     return path;
   }
 
-  [[nodiscard]] Attributes AttributesOfEntry(archive_entry* entry) const {
-    Attributes attributes = AttributesOf(*archive_entry_stat(entry));
-    if (archive_entry_atime_is_set(entry) == 0) attributes.atime = attributes.mtime;
-    if (kind_ == ArchiveKind::kZip && attributes.uid == 0) {  // Most name no owner.
-      attributes.uid = geteuid();
-      attributes.gid = getegid();
-    }
-    return attributes;
-  }
-
-  void Store(archive_entry* entry) {
-    const std::string path = PathOf(archive_entry_pathname(entry));
-    const Attributes attributes = AttributesOfEntry(entry);
-    if (const char* existing = archive_entry_hardlink(entry)) {
-      importer_.AddHardLink(path, PathOf(existing));
+  void Store(const Member& member) {
+    const std::string path = PathOf(member.name);
+    const Attributes& attributes = member.attributes;
+    if (member.same_file) {
+      importer_.AddHardLink(path, PathOf(*member.same_file));
     } else if (attributes.IsDirectory()) {
       importer_.AddDirectory(path, attributes);
     } else if (attributes.IsRegular()) {
-      importer_.AddFile(path, attributes, [&] { return NextPiece(path); });
+      importer_.AddFile(path, attributes, [&] {
+        NoteProgress();
+        return Reading([&] { return reader_->Read(); });
+      });
+    } else if (attributes.IsSymlink() && member.target.empty()) {
+      throw SourceError(EINVAL, fmt::format("{}: {}", source_, path), "a link without a target");
+    } else if (!IsSpecial(attributes.mode)) {
+      throw SourceError(EINVAL, fmt::format("{}: {}", source_, path), "an unknown type of file");
     } else {
-      const char* target = archive_entry_symlink(entry);
-      if (attributes.IsSymlink() && (target == nullptr || *target == '\0')) {
-        throw SourceError(EINVAL, fmt::format("{}: {}", source_, path), "a link without a target");
-      }
-      importer_.AddSpecial(path, attributes, attributes.IsSymlink() ? target : "");
+      importer_.AddSpecial(path, attributes, member.target);
     }
   }
 
-  std::string_view NextPiece(const std::string& path) {
-    const la_ssize_t count = archive_read_data(reader(), piece_.data(), piece_.size());
-    is_broken_ = count == ARCHIVE_FATAL;
-    if (count < 0) FailReading(fmt::format("{}: {}", source_, path));
-    const la_int64_t consumed = archive_filter_bytes(reader(), -1);  // A zip also seeks back.
-    importer_.progress().Advance(std::max<la_int64_t>(consumed - consumed_, 0));
-    consumed_ = consumed;
-    return {piece_.data(), static_cast<size_t>(count)};
+  static bool IsSpecial(uint32_t mode) {
+    return S_ISLNK(mode) || S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode) || S_ISBLK(mode);
+  }
+
+  void NoteProgress() {
+    const uint64_t position = std::max(position_, reader_->position());
+    importer_.progress().Advance(position - std::exchange(position_, position));
   }
 
   Importer& importer_;
   const int file_;
   const std::string& source_;
   const ArchiveKind kind_;
-  std::string input_ = std::string(256 * kKiB, '\0');
-  std::string piece_ = std::string(kPieceSize, '\0');
-  la_int64_t consumed_ = 0;
-  bool is_broken_ = false;
-  const std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
+  const SourceOptions& options_;
+  std::unique_ptr<ArchiveReader> reader_;
+  bool has_begun_ = false;  // A member has gone to the importer.
+  uint64_t position_ = 0;
 };
 
 }  // namespace
 
-void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind) {
-  // libarchive converts names to the locale's charset. A tar's names keep their bytes in "C", where
-  // it drops those of a zip that are not ASCII.
-  if (kind == ArchiveKind::kZip) std::setlocale(LC_CTYPE, "C.UTF-8");
-  const absl::Cleanup restore = [] { std::setlocale(LC_CTYPE, "C"); };
-  ArchiveSource(importer, file, source, kind).Run();
+void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind,
+                   const SourceOptions& options) {
+  ArchiveSource(importer, file, source, kind, options).Run();
 }
 
 }  // namespace seqfs

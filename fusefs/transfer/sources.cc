@@ -41,11 +41,15 @@ void ImportFile(Importer& importer, int file, const std::string& source, const s
   });
 }
 
-void ImportSource(Importer& importer, const std::string& source,
-                  const std::vector<std::string>& own, bool keeps_archives) {
+bool IsReadOnce(const std::string& source) {
+  struct stat status {};
+  return source == "-" || (stat(source.c_str(), &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+void ImportSource(Importer& importer, const std::string& source, const SourceOptions& options) {
   if (source == "-") {
     if (isatty(STDIN_FILENO) != 0) throw SourceError(EINVAL, "-", "pipe a tar into it");
-    return ImportArchive(importer, STDIN_FILENO, "standard input", ArchiveKind::kTar);
+    return ImportArchive(importer, STDIN_FILENO, "standard input", ArchiveKind::kTar, options);
   }
   if (IsUrl(source)) {
     throw SourceError(EINVAL, WithoutSecrets(source), "a URL; 'seqfs convert' copies a container");
@@ -58,16 +62,17 @@ void ImportSource(Importer& importer, const std::string& source,
   }
   const auto kind = ArchiveKindOf(source);
   if (S_ISFIFO(status.st_mode)) {
-    return ImportArchive(importer, file.get(), source, ArchiveKind::kTar);
+    return ImportArchive(importer, file.get(), source, ArchiveKind::kTar, options);
   }
   const std::string resolved = LocalStorage()->Resolve(source) + '/';
-  for (const std::string& path : own) {
+  for (const std::string& path : options.own) {
     if (resolved.starts_with(path + '/')) {
       throw SourceError(EINVAL, source, "it is part of the container itself");
     }
   }
-  if (S_ISDIR(status.st_mode)) return ImportFolder(importer, std::move(file), source, own);
-  if (kind && !keeps_archives) return ImportArchive(importer, file.get(), source, *kind);
+  if (S_ISDIR(status.st_mode)) return ImportFolder(importer, std::move(file), source, options.own);
+  if (kind && !options.keeps_archives)
+    return ImportArchive(importer, file.get(), source, *kind, options);
   ImportFile(importer, file.get(), source, std::string(NameOf(source)));
 }
 

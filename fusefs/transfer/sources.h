@@ -12,9 +12,26 @@
 
 namespace seqfs {
 
-// A folder's contents, a file, an archive, or "-". `own` has resolved paths that are left out.
-void ImportSource(Importer& importer, const std::string& source,
-                  const std::vector<std::string>& own, bool keeps_archives);
+// An archive has failed after some of its members went to the importer. They cannot be trusted, nor
+// taken out again, so the batch must not be committed.
+class SpoiledBatchError : public Error {
+ public:
+  explicit SpoiledBatchError(const SourceError& cause) : Error(cause) {}
+};
+
+struct SourceOptions {
+  std::vector<std::string> own;  // Resolved paths that are left out.
+  bool keeps_archives = false;
+  std::string zip_encoding;  // As OpenZip takes it.
+  // Reads an archive twice where it can, so that a damaged one does not spoil the batch.
+  bool verifies_first = false;
+};
+
+// A folder's contents, a file, an archive, or "-".
+void ImportSource(Importer& importer, const std::string& source, const SourceOptions& options);
+
+// Whether the source is used up by reading it, as a pipe is.
+bool IsReadOnce(const std::string& source);
 
 void ImportFolder(Importer& importer, Descriptor folder, const std::string& source,
                   const std::vector<std::string>& own);
@@ -23,6 +40,7 @@ void ImportFolder(Importer& importer, Descriptor folder, const std::string& sour
 void ImportFile(Importer& importer, int file, const std::string& source, const std::string& path);
 
 enum class ArchiveKind { kTar, kZip };
-void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind);
+void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind,
+                   const SourceOptions& options);
 
 }  // namespace seqfs
