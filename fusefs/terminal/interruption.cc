@@ -17,8 +17,11 @@ std::atomic<int> caught_signal = 0;
 std::atomic<int> caught_event = -1;  // Readable once a signal has come. It stays open to the end.
 
 void NoteSignal(int number) {
-  caught_signal = number;
+  const int interrupted_errno = errno;
+  int none = 0;
+  caught_signal.compare_exchange_strong(none, number);
   eventfd_write(caught_event, 1);
+  errno = interrupted_errno;
 }
 
 }  // namespace
@@ -28,8 +31,10 @@ void UnwindOnSignals() {
   if (caught_event < 0) FailSystem("signals", "watch");
   struct sigaction action {};
   action.sa_handler = NoteSignal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND);  // No SA_RESTART: a wait for input has to end.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    // There is no SA_RESTART, since a wait for input has to end. Only a second Ctrl-C means haste:
+    // a closing terminal sends SIGHUP twice, and timeout(1) does the same with SIGTERM.
+    action.sa_flags = number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0;
     struct sigaction before {};
     sigaction(number, nullptr, &before);
     if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);  // As under nohup.
@@ -48,7 +53,9 @@ bool AwaitInput(int file) {
 }
 
 void DieIfInterrupted() {
-  if (caught_signal != 0) std::raise(caught_signal);
+  if (caught_signal == 0) return;
+  std::signal(caught_signal, SIG_DFL);
+  std::raise(caught_signal);
 }
 
 }  // namespace seqfs

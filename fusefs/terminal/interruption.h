@@ -2,8 +2,8 @@
 
 namespace seqfs {
 
-// From now on SIGINT, SIGTERM and SIGHUP make the next step of progress throw, so that unfinished
-// work is cleaned up. The same signal again ends the program at once.
+// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE make the next step of progress throw, so that
+// unfinished work is cleaned up. A second SIGINT ends the program at once.
 void UnwindOnSignals();
 
 // Throws Error(EINTR) if one of them has come.

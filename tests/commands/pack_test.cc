@@ -121,8 +121,8 @@ TEST_CASE("pack names what it cannot take, and takes the rest") {
     [[ $(seqfs ls c) == a ]]
 
     tar -C in -cf whole.tar a b; head -c 2000000 whole.tar >cut.tar
-    exits 1 seqfs pack cut cut.tar; says 'cut.tar: b'
-    [[ $(seqfs ls cut) == a ]]
+    exits 1 seqfs pack cut cut.tar; says 'cut.tar: cannot pack: it ends within b'
+    [[ ! -e cut ]]
     seqfs pack full whole.tar
     exits 1 seqfs pack full cut.tar; says 'nothing was packed'
     seqfs cat full b | cmp - in/b
@@ -177,6 +177,31 @@ TEST_CASE("an interrupted pack changes nothing") {
       [[ $(seqfs ls place/$name) == a ]]
       rm -r place; mkdir place
     done)sh"));
+}
+
+TEST_CASE("a terminal that closes leaves no draft") {
+  const Scratch scratch;
+  REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
+    mkdir place; head -c 3000000 /dev/urandom >large; tar -cf in.tar large
+    mkfifo pipe messages
+    # The shell and the kernel each send SIGHUP. Many of them make sure that one meets the cleanup.
+    seqfs pack place/c - <pipe &
+    pack=$!
+    exec 3>pipe
+    head -c 2000000 in.tar >&3
+    while kill -HUP $pack 2>/dev/null; do :; done
+    exits 129 wait $pack
+    exec 3>&-
+    [[ -z $(ls -A place) ]]
+
+    # Behind ssh or tee, the next message meets a closed pipe instead.
+    env --default-signal=PIPE seqfs pack place/c - missing large <pipe 2>messages &
+    pack=$!
+    exec 3>pipe 4<messages 4<&-
+    cat in.tar >&3
+    exec 3>&-
+    exits 141 wait $pack
+    [[ -z $(ls -A place) ]])sh"));
 }
 
 TEST_CASE("pack keeps what a mount has left uncommitted") {
