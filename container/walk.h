@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -23,6 +24,10 @@ enum class Depth { kChildren, kAll };
 // Visits what is below the directory at `path` in byte order, a directory before its contents, and
 // in bounded memory. If `path` is no directory, visits only that. Throws if it is missing.
 void WalkTree(Container& container, std::string_view path, Depth depth, const WalkVisitor& visit);
+
+// The file, or the directory, that shows the first record with exactly this key, whatever name that
+// record has been given. `key` is a string's bytes, or a number in decimal.
+std::optional<HeldNode> FindKey(Container& container, std::string_view key);
 
 [[noreturn]] void FailNotInContainer(std::string_view path);
 

@@ -1,7 +1,5 @@
 #include "container/catalog/namer.h"
 
-#include "container/naming/names.h"
-
 namespace seqfs {
 namespace {
 
@@ -16,6 +14,19 @@ std::string_view RowKeyOfClaim(std::string_view key) {
 
 Namer::Claim KindOfClaim(std::string_view key) {
   return static_cast<Namer::Claim>(key[key.size() - kPlaceSize - 1]);
+}
+
+bool IsUnnamedRecord(Namer::Claim claim) {
+  return claim == Namer::Claim::kRecord || claim == Namer::Claim::kDerived;
+}
+
+// Records that lose a name are numbered in their stored order, however their keys are spelled.
+std::string LoserKey(std::string_view claim_key) {
+  std::string key(claim_key);
+  if (IsUnnamedRecord(KindOfClaim(key))) {
+    key[key.size() - kPlaceSize - 1] = static_cast<char>(Namer::Claim::kRecord);
+  }
+  return key;
 }
 
 }  // namespace
@@ -79,11 +90,11 @@ std::shared_ptr<Table> Namer::ChooseWinners(Sorter& losers) {
       if (claim == Claim::kImplied) continue;
       auto rival = Unpack<Entry>(claims->value());
       if (claim == Claim::kDonor) {
-        if (winning_claim == Claim::kRecord) settings_.inherit(rival, winner);
+        if (IsUnnamedRecord(winning_claim)) settings_.inherit(rival, winner);
       } else if (rival.attributes.IsDirectory() && !winner.record) {
         winner.record = std::move(rival.record);
       } else {
-        losers.Add(row_key, claims->value());
+        losers.Add(LoserKey(claims->key()), claims->value());
       }
     }
     if (winning_claim == Claim::kDonor) continue;
@@ -101,8 +112,8 @@ std::shared_ptr<Table> Namer::NumberLosers(Sorter& losers, const Table& winners)
   std::string wanted;
   uint64_t number = 0;
   for (const auto rows = losers.Finish(); rows->Next();) {
-    if (rows->key() != wanted) {
-      wanted = rows->key();
+    if (RowKeyOfClaim(rows->key()) != wanted) {
+      wanted = RowKeyOfClaim(rows->key());
       number = 1;
     }
     do {

@@ -6,6 +6,7 @@
 
 #include "container/catalog/catalog.h"
 #include "container/catalog/sorter.h"
+#include "container/naming/names.h"
 
 namespace seqfs {
 
@@ -16,7 +17,8 @@ class Namer {
   // Directories beat files. Among each, an earlier kind beats a later one.
   enum class Claim : char {
     kPinned,   // A name that the catalog has given to a record or a directory.
-    kRecord,   // A record that has no name yet.
+    kRecord,   // A record that has no name yet, and whose key is exactly this path.
+    kDerived,  // Such a record whose key spells the path in another way, or has none.
     kImplied,  // A directory on the way to something else.
     kSpecial,  // A link or device, which has no record.
     kDonor,    // Wants nothing, but may hand its attributes to a record of the same content.
@@ -40,6 +42,10 @@ class Namer {
   void AddDirectoriesOf(std::string_view path);
   Catalog Finish();
 
+  // The claim of a record that has no name yet.
+  static Claim ClaimOf(const KeyPath& key) {
+    return key.is_exact ? Claim::kRecord : Claim::kDerived;
+  }
   static Entry ImpliedDirectory(Time time);
   // The same for an entry whether it was found by a scan or through an index.
   static void AssignInode(std::string_view row_key, Entry& entry, uint64_t seed = 0);

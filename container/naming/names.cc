@@ -13,6 +13,8 @@ namespace {
 // Leaves room within PATH_MAX for one more name and for where the container is mounted.
 constexpr size_t kMaxDirectorySize = 3072;
 constexpr size_t kMaxKeptExtension = 32;
+// Cutting a name keeps more than this of its start.
+constexpr size_t kSurelyKeptSize = 192;
 
 std::string_view ExtensionOf(std::string_view name) {
   const size_t dot = name.rfind('.');
@@ -46,9 +48,9 @@ void AppendName(std::string& path, std::string_view component) {
   }
 }
 
-KeyPath PathOfText(std::string_view text) {
-  KeyPath result{{}, text.ends_with('/')};
-  while (!text.empty()) {
+KeyPath PathOfText(std::string_view whole) {
+  KeyPath result{{}, whole.ends_with('/')};
+  for (std::string_view text = whole; !text.empty();) {
     std::string_view component = text.substr(0, text.find('/'));
     if (!component.empty() && component != ".") {
       result.is_too_deep = result.path.size() > kMaxDirectorySize;
@@ -57,6 +59,7 @@ KeyPath PathOfText(std::string_view text) {
     }
     text.remove_prefix(std::min(component.size() + 1, text.size()));
   }
+  result.is_exact = !whole.empty() && result.path == whole;
   return result;
 }
 
@@ -105,7 +108,7 @@ std::string SplitIntoSurrogates(std::string_view text) {
 }  // namespace
 
 KeyPath PathOfKey(const Writable& key_class, std::string_view key) {
-  if (key_class.IsScalar()) return {key_class.Print(key)};
+  if (key_class.IsScalar()) return {.path = key_class.Print(key), .is_exact = true};
   const std::string_view bytes = key_class.Payload(key);
   if (key_class.kind() == Writable::Kind::kUtf8) return PathOfText(JoinSurrogates(bytes));
   if (key_class.kind() == Writable::Kind::kText ||
@@ -131,11 +134,25 @@ std::string NumberedName(std::string_view name, uint64_t number) {
   return Shorten(fmt::format("{}~{}{}", name, number, extension));
 }
 
+std::optional<std::string> UnnumberedName(std::string_view name) {
+  const std::string_view extension = ExtensionOf(name);
+  name.remove_suffix(extension.size());
+  const size_t tilde = name.find_last_not_of("0123456789");
+  if (tilde == 0 || tilde >= name.size() - 1 || name[tilde] != '~') return std::nullopt;
+  return std::string(name.substr(0, tilde)).append(extension);
+}
+
+std::string_view NumberedPrefix(std::string_view name) {
+  return name.substr(0, std::min(name.size() - ExtensionOf(name).size(), kSurelyKeptSize));
+}
+
+bool MayBeEscapedOrCut(std::string_view name) {
+  return (name.size() > kSurelyKeptSize && name.find('~') != std::string_view::npos) ||
+         name.find("%00") != std::string_view::npos || name.find("%2") != std::string_view::npos;
+}
+
 bool MayBeMadeUp(std::string_view name) {
-  for (size_t at = name.find('~'); at < name.size() - 1; at = name.find('~', at + 1)) {
-    if (std::isxdigit(static_cast<uint8_t>(name[at + 1])) != 0) return true;
-  }
-  return name.find("%00") != std::string_view::npos || name.find("%2") != std::string_view::npos;
+  return MayBeEscapedOrCut(name) || UnnumberedName(name).has_value();
 }
 
 }  // namespace seqfs

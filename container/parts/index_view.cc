@@ -36,6 +36,8 @@ struct IndexView::Prefixes {
 
 // What wants one name.
 struct IndexView::Claims {
+  [[nodiscard]] size_t count() const { return records.size() + (has_children ? 1 : 0); }
+
   std::vector<Entry> records;
   bool has_children = false;
 };
@@ -123,6 +125,23 @@ void IndexView::CollectClaims(const Prefix& prefix, std::string_view component,
   }
 }
 
+IndexView::Claims IndexView::ClaimsTo(std::string_view directory, std::string_view name) const {
+  Claims claims;
+  const auto prefixes = PrefixesOf(directory);
+  WillSeek(*prefixes, name);
+  for (const Prefix& prefix : prefixes->all) CollectClaims(prefix, name, claims);
+  return claims;
+}
+
+// Whether only keys that spell `name` can have it. A numbered name is given out only if several
+// want the plain one.
+bool IndexView::IsOnlySpelled(std::string_view directory, std::string_view name) const {
+  constexpr size_t kSurelyNotTooDeep = 2048;
+  if (directory.size() >= kSurelyNotTooDeep || MayBeEscapedOrCut(name)) return false;
+  const auto plain = UnnumberedName(name);
+  return !plain || ClaimsTo(directory, *plain).count() < 2;
+}
+
 std::shared_ptr<Catalog> IndexView::MakeListing(std::string_view directory) const {
   const Writable text_class(kTextClass);
   // Without the shared cache, which will own the listing.
@@ -146,7 +165,10 @@ std::shared_ptr<Catalog> IndexView::MakeListing(std::string_view directory) cons
           throw NeedsScanError("a directory's name has to be made up");
         }
         if (claims.has_children) namer.AddDirectoriesOf(JoinPath(key.path, "child"));
-        for (const Entry& entry : claims.records) namer.Add(key.path, entry, Namer::Claim::kRecord);
+        for (const Entry& entry : claims.records) {
+          namer.Add(key.path, entry,
+                    Namer::ClaimOf(PathOfKey(text_class, entry.record.value().key)));
+        }
       }
       if (component.size() < rest.size()) {
         at = part.Seek(PastPrefix(prefix.text + component + '/'));
@@ -164,18 +186,14 @@ std::shared_ptr<Catalog> IndexView::Listing(std::string_view directory) const {
 }
 
 std::optional<Entry> IndexView::Find(std::string_view directory, std::string_view name) const {
-  constexpr size_t kSurelyNotTooDeep = 2048;
   if (name.empty()) return std::nullopt;
   if (const auto listing = cache_->Find<Catalog>(KeyFor(listing_owner_, directory))) {
     return listing->Find(directory, name);
   }
-  if (!MayBeMadeUp(name) && directory.size() < kSurelyNotTooDeep) {
-    Claims claims;
-    const auto prefixes = PrefixesOf(directory);
-    WillSeek(*prefixes, name);
-    for (const Prefix& prefix : prefixes->all) CollectClaims(prefix, name, claims);
-    if (claims.records.empty() && !claims.has_children) return std::nullopt;
-    if (claims.records.size() + (claims.has_children ? 1 : 0) == 1) {
+  if (IsOnlySpelled(directory, name)) {
+    Claims claims = ClaimsTo(directory, name);
+    if (claims.count() == 0) return std::nullopt;
+    if (claims.count() == 1) {
       Entry entry = claims.has_children ? Namer::ImpliedDirectory(directory_time_)
                                         : std::move(claims.records[0]);
       Namer::AssignInode(RowKey(directory, name), entry);

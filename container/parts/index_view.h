@@ -35,6 +35,8 @@ class IndexView {
   void WillSeek(const Prefixes& prefixes, std::string_view rest) const;
   void Probe(Prefix start, std::vector<Prefix>& found) const;
   void CollectClaims(const Prefix& prefix, std::string_view component, Claims& claims) const;
+  [[nodiscard]] Claims ClaimsTo(std::string_view directory, std::string_view name) const;
+  [[nodiscard]] bool IsOnlySpelled(std::string_view directory, std::string_view name) const;
   [[nodiscard]] std::shared_ptr<Catalog> Listing(std::string_view directory) const;
   [[nodiscard]] std::shared_ptr<Catalog> MakeListing(std::string_view directory) const;
 

@@ -50,10 +50,13 @@ ExitCode CatCommand::Run() const {
   std::string buffer;
   for (const std::string& path : paths) {
     try {
-      const HeldNode file = ResolveInside(opened, path);
-      if (file.attributes().IsDirectory()) Fail(EISDIR, "{}: a directory, not a file", path);
-      if (!file.attributes().IsRegular()) Fail(EINVAL, "{}: not a regular file", path);
-      ReadInPieces(opened, file, path, buffer, Print);
+      auto file = FindKey(opened, path);
+      // A record that is shown as a directory has an empty value.
+      if (file && file->attributes().IsDirectory()) continue;
+      if (!file) file = ResolveInside(opened, path);
+      if (file->attributes().IsDirectory()) Fail(EISDIR, "{}: a directory, not a file", path);
+      if (!file->attributes().IsRegular()) Fail(EINVAL, "{}: not a regular file", path);
+      ReadInPieces(opened, *file, path, buffer, Print);
     } catch (const Error& error) {
       if (std::ferror(stdout) != 0 || error.code() == EREMOTEIO) throw;
       failures.Add(error);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "container/session/session.h"
+#include "container/walk.h"
 #include "tests/support/library.h"
 #include "tests/support/mount.h"
 
@@ -74,6 +75,36 @@ Files Survey(Container& container) {
   return all;
 }
 
+// The first value of each key, for records in their stored order.
+Files FirstValues(const Records& records) {
+  Files first;
+  for (const auto& [key, value] : records) {
+    first.emplace(Writable(kTextClass).Payload(key), Writable(kBytesClass).Payload(value));
+  }
+  return first;
+}
+
+// A command line cannot hold a NUL, so the command is asked for all other keys.
+void CheckKeysGiveTheirValues(const std::string& path, const Files& values,
+                              const OpenOptions& options = {}) {
+  std::vector<std::string> arguments{"cat", path, "--"};
+  std::string expected;
+  for (const auto& [key, value] : values) {
+    CAPTURE(key);
+    Container container(path, options);
+    const auto node = FindKey(container, key);
+    REQUIRE(node.has_value());
+    REQUIRE((node->attributes().IsDirectory() ? "" : ContentOf(container, *node)) == value);
+    if (key.find('\0') != std::string::npos) continue;
+    arguments.push_back(key);
+    expected += value;
+  }
+  if (arguments.size() == 3) return;
+  const Outcome outcome = Seqfs(arguments);
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  REQUIRE(outcome.out == expected);
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("names");
@@ -99,6 +130,77 @@ TEST_CASE("the directory, or else the first record, keeps a name") {
                     {"d/x", "6"},
                     {".rc", "7"},
                     {".rc~2", "8"}}));
+}
+
+TEST_CASE("a key that is a clean path keeps it, wherever its record lies") {
+  CHECK_SAME(NamesOf({"/data/f", "data/f", "data/f"}),
+             (Files{{"data/f~2", "0"}, {"data/f", "1"}, {"data/f~3", "2"}}));
+  CHECK_SAME(NamesOf({"", "0"}), (Files{{"0~2", "0"}, {"0", "1"}}));
+  CHECK_SAME(NamesOf({"a/", "a"}), (Files{{"a~2", "0"}, {"a", "1"}}));
+  CHECK_SAME(NamesOf({"../x", "%2E%2E/x"}), (Files{{"%2E%2E/x~2", "0"}, {"%2E%2E/x", "1"}}));
+  CHECK_SAME(NamesOf({"\xff", "ff"}, "BytesWritable"), (Files{{"ff~2", "0"}, {"ff", "1"}}));
+}
+
+TEST_CASE("cat takes any key as it is") {
+  std::string deep;
+  for (int i = 0; i < 10'000; ++i) deep += "d/";
+  const std::string large(300, 'n');
+  Records records;
+  for (const std::string& key : std::vector<std::string>{"/data/f",
+                                                         "data/f",
+                                                         "",
+                                                         "0",
+                                                         "",
+                                                         "http://x/a",
+                                                         "http://x/a/",
+                                                         "../x",
+                                                         "a",
+                                                         "[a]",
+                                                         "[a,0]",
+                                                         "[]",
+                                                         "{}",
+                                                         "%%",
+                                                         "++",
+                                                         "-l",
+                                                         "ls",
+                                                         "data",
+                                                         '/' + large,
+                                                         large,
+                                                         large,
+                                                         '/' + deep + 'f',
+                                                         deep + 'f'}) {
+    records.emplace_back(AsText(key), AsBytes('<' + std::to_string(records.size()) + '>'));
+  }
+  const Scratch scratch;
+  WriteFile(scratch / "file", HandMade(records, 3).bytes);
+  CheckKeysGiveTheirValues(scratch / "file", FirstValues(records));
+  CHECK(Seqfs({"cat", scratch / "file", "./data//f", "data/f~2"}).out == "<1><0>");
+}
+
+TEST_CASE("names that release 0.1.0 has pinned stay, and each key still gives its own value") {
+  const Scratch scratch;
+  REQUIRE_SUCCESS(Shell(scratch.path(), "tar --no-same-owner -xf " SEQFS_SOURCE
+                                        "/tests/fixtures/pinned-by-0.1.0.tar.gz"));
+  const std::string path = scratch / "pinned.seq";
+  Files names{{"0", "<0>"},        {"0~2", "<1>"}, {"data/f", "<2>"}, {"data/f~2", "<3>"},
+              {"data/f~3", "<4>"}, {"a", "<5>"},   {"a~2", "<6>"},    {"new", "new"}};
+  Files values{{"", "<0>"},       {"0", "<1>"},  {"/data/f", "<2>"},
+               {"data/f", "<3>"}, {"a/", "<5>"}, {"a", "<6>"}};
+  CHECK_SAME(FilesIn(path), names);
+  CheckKeysGiveTheirValues(path, values);
+
+  // The next record of a key takes over from a removed one, before the commit and after it.
+  Container container(path, Writing());
+  container.Unlink(FindPath(container, "data").value().id(), "f~2");
+  container.Unlink(kRootNode, "a");
+  values["data/f"] = "<4>";
+  values.erase("a/");
+  CheckKeysGiveTheirValues(path, values);
+  container.Commit();
+  CheckKeysGiveTheirValues(path, values);
+  names.erase("data/f~2");
+  names.erase("a");
+  CHECK_SAME(FilesIn(path), names);
 }
 
 TEST_CASE("long names are cut, and deep ones folded") {
@@ -139,7 +241,7 @@ TEST_CASE("the catalog pins names") {
   CHECK_SAME(FilesIn(path), (Files{{"a~2", "1"}, {"2", "2"}}));
 }
 
-TEST_CASE("awkward keys get one name each, the same from the index as from a scan") {
+TEST_CASE("awkward keys get one name each and give their values, by index as by scan") {
   int served_by_index = 0;
   for (uint64_t seed = 0; seed < 150; ++seed) {
     INFO("seed ", seed);
@@ -172,6 +274,17 @@ TEST_CASE("awkward keys get one name each, the same from the index as from a sca
                   (node->attributes().IsDirectory() ? "/" : ' ' + ContentOf(fresh, *node)));
       CHECK_FALSE(FindPath(fresh, path + "!").has_value());
     }
+    Records in_order = parts[0];
+    in_order.insert(in_order.end(), parts[1].begin(), parts[1].end());
+    const Files first_values = FirstValues(in_order);
+    CheckKeysGiveTheirValues(scratch.path(), first_values, by_index);
+    for (const auto& record : first_values) {
+      const std::string& key = record.first;
+      if (!PathOfKey(Writable(kTextClass), AsText(key)).is_exact) continue;
+      const HeldNode node = FindPath(scanned, key).value();
+      REQUIRE((node.attributes().IsDirectory() || ContentOf(scanned, node) == record.second));
+    }
+
     Container indexed(scratch.path(), by_index);
     REQUIRE_SAME(Survey(indexed), expected);
     served_by_index += indexed.session().snapshot()->source() == Snapshot::Source::kIndex ? 1 : 0;
