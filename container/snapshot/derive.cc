@@ -274,7 +274,7 @@ class Deriver {
     namer_.AddDirectoriesOf(key.path);
     namer_.Add(key.path,
                ForeignEntry(std::move(record), content_size, key.ends_in_slash, part.mtime),
-               Claim::kRecord);
+               Namer::ClaimOf(key));
   }
 
   void Inherit(const Entry& donor, Entry& heir) {
