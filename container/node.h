@@ -14,10 +14,15 @@ namespace seqfs {
 using NodeId = uint32_t;
 constexpr NodeId kRootNode = 1;  // Always held.
 
+// No directory is made in, or moved to, a place more levels below the root than this. A deeper one
+// could not be named by any path that fits in PATH_MAX. Deeper ones that exist are still served.
+constexpr size_t kMaxDepth = 2048;
+
 // Comes with one hold on `id`, which the receiver releases.
 struct Node {
   NodeId id = 0;
   Attributes attributes{};
+  uint32_t generation = 0;  // An id that nobody holds is used again, with the next generation.
 };
 
 struct NodeName {
@@ -31,7 +36,7 @@ struct Listed {
   std::string_view name;
   const Attributes& attributes;
   std::string_view target;  // Of a symbolic link.
-  const std::function<NodeId()>& hold;
+  const std::function<Node()>& hold;
   std::pair<uint64_t, uint64_t> place{};  // Many files are read fastest in this order.
 };
 

@@ -12,6 +12,10 @@ using Kind = Change::Kind;
 
 constexpr uint32_t kMaxLinks = 65000;
 
+[[noreturn]] void FailTooDeep() {
+  Fail(ENAMETOOLONG, "directories nest at most {} levels deep", kMaxDepth);
+}
+
 }  // namespace
 
 void CheckName(std::string_view name) {
@@ -33,14 +37,26 @@ Editor::Editor(Tree& tree, std::shared_ptr<Journal> journal, Serial last_serial)
 
 Serial Editor::SerialOf(Inode& inode, bool is_removal) {
   if (inode.serial != 0 || inode.IsOrphan()) return inode.serial;
-  const auto home = tree_.NameOfNode(inode.node).value();
-  const Serial parent = SerialOf(tree_.Touch(home.parent), is_removal);
-  const Change bind{
-      .kind = Kind::kBind, .subject = ++last_serial_, .parent = parent, .name = home.name};
-  // Twice: were it lost, the file would show its old content and nothing would tell.
-  journal_->Append(bind, is_removal);
-  journal_->Append(bind, is_removal);
-  return inode.serial = bind.subject;
+  // The unbound ancestors come first, from the top down. There may be too many to recurse over.
+  std::vector<std::pair<Inode*, std::string>> unbound;
+  Inode* bound = &inode;
+  while (bound->serial == 0) {
+    NodeName home = tree_.NameOfNode(bound->node).value();
+    unbound.emplace_back(bound, std::move(home.name));
+    bound = &tree_.Touch(home.parent);
+  }
+  for (; !unbound.empty(); unbound.pop_back()) {
+    const Change bind{.kind = Kind::kBind,
+                      .subject = ++last_serial_,
+                      .parent = bound->serial,
+                      .name = unbound.back().second};
+    // Twice: were it lost, the file would show its old content and nothing would tell.
+    journal_->Append(bind, is_removal);
+    journal_->Append(bind, is_removal);
+    bound = unbound.back().first;
+    bound->serial = bind.subject;
+  }
+  return inode.serial;
 }
 
 Inode* Editor::Record(const Change& change, const Tree::Operands& operands) {
@@ -89,9 +105,17 @@ void Editor::CheckSize(uint64_t size) const {
   if (size > max_file_size_) Fail(EFBIG, "a file has at most {} bytes", max_file_size_);
 }
 
+// A move that goes no deeper is always allowed, so that a tree past the limit can be taken apart.
+void Editor::CheckDepthAfterMove(NodeId directory, NodeId new_parent) {
+  const size_t depth = tree_.DepthOf(new_parent) + 1;
+  if (depth <= tree_.DepthOf(directory)) return;
+  if (depth > kMaxDepth || tree_.IsTallerThan(directory, kMaxDepth - depth)) FailTooDeep();
+}
+
 Node Editor::Create(NodeId directory, std::string_view name, const NewFile& file) {
   Inode& parent = OpenDirectory(directory);
   CheckNewName(parent, name, file.mode);
+  if (S_ISDIR(file.mode) && tree_.DepthOf(directory) >= kMaxDepth) FailTooDeep();
   if (file.target.size() >= PATH_MAX) Fail(ENAMETOOLONG, "the link's target is too long");
   const Time now = Time::Now();
   Attributes attributes{.inode = tree_.next_inode(),
@@ -116,8 +140,7 @@ Node Editor::Create(NodeId directory, std::string_view name, const NewFile& file
                                .time = now,
                                .data = file.target},
                               {.parent = &parent});
-  tree_.Hold(inode->node);
-  return {inode->node, attributes};
+  return tree_.Hold(*inode);
 }
 
 std::optional<Attributes> Editor::Admit(NodeId directory, std::string_view name,
@@ -150,8 +173,7 @@ Node Editor::Link(NodeId id, NodeId directory, std::string_view name) {
           .name = name,
           .time = Time::Now()},
          {.subject = &inode, .parent = &parent});
-  tree_.Hold(id);
-  return {id, attributes};
+  return tree_.Hold(inode);
 }
 
 void Editor::Remove(NodeId directory, std::string_view name, bool is_directory) {
@@ -187,6 +209,7 @@ void Editor::Rename(NodeId directory, std::string_view name, NodeId new_director
   CheckEditable(inode);
   // EXDEV makes `mv` move the files one by one, which finds any that must stay.
   if (is_directory && inode.origin && has_part_in_use_) Fail(EXDEV, "a part is in use");
+  if (is_directory) CheckDepthAfterMove(inode.node, new_directory);
   Record({.kind = Kind::kRename,
           .subject = SerialOf(inode),
           .replaced = replaced != nullptr ? SerialOf(*replaced) : 0,

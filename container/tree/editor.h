@@ -35,6 +35,7 @@ class Editor {
   void CheckRemovable(const Inode& inode, bool as_directory);
   void CheckEditable(const Inode& inode) const;
   void CheckSize(uint64_t size) const;
+  void CheckDepthAfterMove(NodeId directory, NodeId new_parent);
   Serial SerialOf(Inode& inode, bool is_removal = false);
   Inode* Record(const Change& change, const Tree::Operands& operands);
 

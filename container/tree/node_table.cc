@@ -68,7 +68,7 @@ void NodeTable::Release(NodeId id, uint64_t count) {
     names_.Remove(slot.name);
     changed_.erase(id);
     free_.push_back(id);
-    id = std::exchange(slot, {}).parent;
+    id = std::exchange(slot, {.generation = slot.generation + 1}).parent;
     count = 1;
   }
 }

@@ -26,6 +26,7 @@ class NodeTable {
   [[nodiscard]] NodeId Parent(NodeId id) const { return Held(id).parent; }
   [[nodiscard]] std::string_view NameOf(NodeId id) const { return names_.Get(Held(id).name); }
   [[nodiscard]] bool IsDirectory(NodeId id) const { return Held(id).is_directory != 0; }
+  [[nodiscard]] uint32_t GenerationOf(NodeId id) const { return Held(id).generation; }
   void Hold(NodeId id);
 
   [[nodiscard]] Inode* Changed(NodeId id) const;  // Null if it has not changed.
@@ -50,6 +51,7 @@ class NodeTable {
     NameArena::Handle name = 0;
     uint32_t holds : 31 = 0;
     uint32_t is_directory : 1 = 0;
+    uint32_t generation = 0;  // Counts the files that have had this slot before.
   };
 
   using Name = std::pair<NodeId, std::string_view>;

@@ -49,6 +49,10 @@ class Tree {
   // The name that a node is known by. Empty for the root, an orphan, or a node that is not held.
   std::optional<NodeName> NameOfNode(NodeId id);
   NodeId NodeLimit();
+  // The levels between a node and the root, whose own depth is 0.
+  size_t DepthOf(NodeId id);
+  // Whether a directory has directories more than `levels` below it. It may list them all.
+  bool IsTallerThan(NodeId directory, size_t levels);
 
   // Makes a file ready to be changed, which nobody can see. These may fail; Apply does not.
   Inode& Touch(NodeId id);
@@ -59,6 +63,8 @@ class Tree {
   // For a new file that will come with the next base.
   void NoteAdmitted(Inode& directory, const Attributes& file);
   void Hold(NodeId id);
+  // Adds a hold for the receiver of the result.
+  Node Hold(const Inode& inode);
   // Lets a suspect file be read as far as the journal has it.
   void ClearSuspicion(NodeId id);
 
@@ -89,8 +95,9 @@ class Tree {
   // A directory's changed state, and its path in the snapshot if it is there.
   std::pair<Inode*, std::optional<std::string>> OpenDirectory(NodeId id);
   const Inode* ChangedLink(const Attributes& stored);
-  NodeId Intern(NodeId parent, std::string_view name, const Attributes& attributes);
+  Node Intern(NodeId parent, std::string_view name, const Attributes& attributes);
   Inode& Adopt(NodeId id, Entry entry);
+  Inode& TouchInPlace(NodeId id, Inode* parent);
   void Shadow(Inode& directory, std::string_view name, const Entry& stored, Inode& inode);
   void RemoveName(Inode& directory, std::string_view name, Inode& inode, Time time);
   void Rehome(NodeId id, std::string_view path);

@@ -35,12 +35,25 @@ void Tree::Shadow(Inode& directory, std::string_view name, const Entry& stored, 
 }
 
 Inode& Tree::Touch(NodeId id) {
+  // The unchanged ancestors come first, from the top down. There may be too many to recurse over.
+  std::vector<NodeId> unchanged;
+  Inode* inode = nullptr;
+  {
+    const std::lock_guard lock(mutex_);
+    for (NodeId above = id; (inode = nodes_.Changed(above)) == nullptr;) {
+      unchanged.push_back(above);
+      above = nodes_.Parent(above);
+      if (above == 0) break;
+    }
+  }
+  for (; !unchanged.empty(); unchanged.pop_back()) inode = &TouchInPlace(unchanged.back(), inode);
+  return *inode;
+}
+
+// `id` has not changed yet, and `parent`, if it has one, has.
+Inode& Tree::TouchInPlace(NodeId id, Inode* parent) {
   const Place place = PlaceOf(id);
-  if (place.changed != nullptr) return *place.changed;
-  Entry stored = StoredEntry(place);
-  const auto home = NameOfNode(id);
-  Inode* parent = home ? &Touch(home->parent) : nullptr;
-  Inode& inode = Adopt(id, std::move(stored));
+  Inode& inode = Adopt(id, StoredEntry(place));
   if (inode.entry.attributes.IsDirectory()) inode.origin = JoinPath(place.directory, place.name);
   if (parent != nullptr) Shadow(*parent, place.name, inode.entry, inode);
   return inode;
@@ -52,7 +65,7 @@ Inode* Tree::TouchChild(Inode& directory, std::string_view name) {
   }
   const auto stored = directory.origin ? base_->Find(*directory.origin, name) : std::nullopt;
   if (!stored) return nullptr;
-  const NodeId id = Intern(directory.node, name, stored->attributes);
+  const NodeId id = Intern(directory.node, name, stored->attributes).id;
   const absl::Cleanup release = [&] { Release(id, 1); };
   Inode& inode = Touch(id);
   // Touch goes by the name that the node is known by, which for a hard link may be another.
@@ -93,7 +106,7 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
 
   Inode* subject = operands.subject;
   if (change.kind == Change::Kind::kCreate) {
-    const NodeId id = Intern(operands.parent->node, change.name, change.attributes);
+    const NodeId id = Intern(operands.parent->node, change.name, change.attributes).id;
     subject = &Adopt(id, {.attributes = change.attributes, .target = std::string(change.data)});
     Release(id, 1);
     subject->serial = change.subject;

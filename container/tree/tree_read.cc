@@ -1,5 +1,8 @@
 // The reading half of Tree.
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 #include "container/base/fail.h"
@@ -12,11 +15,15 @@ Tree::Place Tree::PlaceOf(NodeId id) {
   if (Inode* changed = nodes_.Changed(id)) return {changed};
   Place place{nullptr, {}, std::string(nodes_.NameOf(id))};
   // An unchanged file is still where the snapshot has it, below its nearest changed ancestor.
+  absl::InlinedVector<std::string_view, 16> upwards;
   for (NodeId above = nodes_.Parent(id); above > kRootNode;) {
     const Inode* changed = nodes_.Changed(above);
-    if (!place.directory.empty()) place.directory.insert(0, 1, '/');
-    place.directory.insert(0, changed != nullptr ? changed->origin.value() : nodes_.NameOf(above));
+    upwards.push_back(changed != nullptr ? changed->origin.value() : nodes_.NameOf(above));
     above = changed != nullptr ? 0 : nodes_.Parent(above);
+  }
+  for (; !upwards.empty(); upwards.pop_back()) {
+    if (!place.directory.empty()) place.directory.push_back('/');
+    place.directory.append(upwards.back());
   }
   return place;
 }
@@ -40,9 +47,16 @@ const Inode* Tree::ChangedLink(const Attributes& stored) {
   return id != 0 ? nodes_.Changed(id) : nullptr;
 }
 
-NodeId Tree::Intern(NodeId parent, std::string_view name, const Attributes& attributes) {
+Node Tree::Intern(NodeId parent, std::string_view name, const Attributes& attributes) {
   const std::lock_guard lock(mutex_);
-  return nodes_.Intern(parent, name, attributes);
+  const NodeId id = nodes_.Intern(parent, name, attributes);
+  return {id, attributes, nodes_.GenerationOf(id)};
+}
+
+Node Tree::Hold(const Inode& inode) {
+  const std::lock_guard lock(mutex_);
+  nodes_.Hold(inode.node);
+  return {inode.node, inode.entry.attributes, nodes_.GenerationOf(inode.node)};
 }
 
 void Tree::Hold(NodeId id) {
@@ -66,20 +80,44 @@ NodeId Tree::NodeLimit() {
   return nodes_.end();
 }
 
+size_t Tree::DepthOf(NodeId id) {
+  const std::lock_guard lock(mutex_);
+  size_t depth = 0;
+  for (; id > kRootNode; id = nodes_.Parent(id)) ++depth;
+  return depth;
+}
+
+bool Tree::IsTallerThan(NodeId directory, size_t levels) {
+  // Each of these has a hold, and comes with its distance from `directory`.
+  std::vector<std::pair<NodeId, size_t>> pending;
+  const absl::Cleanup release_pending = [&] {
+    for (const auto& waiting : pending) Release(waiting.first, 1);
+  };
+  Hold(directory);
+  for (pending.emplace_back(directory, 0); !pending.empty() && pending.back().second <= levels;) {
+    const auto next = pending.back();
+    pending.pop_back();
+    const absl::Cleanup release = [&] { Release(next.first, 1); };
+    List(next.first, {}, [&](const Listed& listed) {
+      if (listed.attributes.IsDirectory()) pending.emplace_back(listed.hold().id, next.second + 1);
+      return true;
+    });
+  }
+  return !pending.empty();
+}
+
 std::optional<Node> Tree::Lookup(NodeId directory, std::string_view name) {
   const auto [changed, origin] = OpenDirectory(directory);
   if (changed != nullptr) {
     if (const auto child = changed->children.find(name); child != changed->children.end()) {
       if (child->second == nullptr) return std::nullopt;
-      Hold(child->second->node);
-      return Node{child->second->node, child->second->entry.attributes};
+      return Hold(*child->second);
     }
   }
   const auto stored = origin && !name.empty() ? base_->Find(*origin, name) : std::nullopt;
   if (!stored) return std::nullopt;
   const Inode* link = ChangedLink(stored->attributes);
-  return Node{Intern(directory, name, stored->attributes),
-              link != nullptr ? link->entry.attributes : stored->attributes};
+  return link != nullptr ? Hold(*link) : Intern(directory, name, stored->attributes);
 }
 
 void Tree::List(NodeId directory, std::string_view after, const ListVisitor& visit) {
@@ -91,10 +129,8 @@ void Tree::List(NodeId directory, std::string_view after, const ListVisitor& vis
   std::string_view name;
   const Inode* inode = nullptr;
   const Entry* entry = nullptr;
-  const std::function<NodeId()> hold = [&] {
-    if (inode == nullptr) return Intern(directory, name, entry->attributes);
-    Hold(inode->node);
-    return inode->node;
+  const std::function<Node()> hold = [&] {
+    return inode != nullptr ? Hold(*inode) : Intern(directory, name, entry->attributes);
   };
   bool wanted = true;
   const auto offer = [&](std::string_view its_name, const Inode* its_inode, const Entry* stored) {

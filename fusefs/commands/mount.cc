@@ -13,6 +13,7 @@
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/mount/mount_table.h"
+#include "fusefs/mount/remount.h"
 #include "fusefs/mount/server.h"
 #include "fusefs/terminal/messages.h"
 
@@ -71,6 +72,10 @@ ExitCode MountCommand::Run() const {
   const MountOptions options = MountOptions::Parse(option_lists);
   const std::string resolved = ResolveMountPoint(point);
   if (IsUrl(point)) Fail(EINVAL, "name the container first, then the folder to mount it on");
+  if (options.is_remount) {
+    Remount(resolved, options);
+    return ExitCode::kSuccess;
+  }
   CheckMountPoint(
       resolved, IsUrl(container) ? WithoutSecrets(container) : LocalStorage()->Resolve(container));
   if (create && LocalStorage()->Stat(JoinPath(resolved, kHiddenFolderName))) {
@@ -86,7 +91,10 @@ ExitCode MountCommand::Run() const {
     CheckMountPoint(resolved, opened.path());
     std::error_code error;
     if (fs::create_directories(resolved, error); error) FailSystem(point, "create", error.value());
-    ServeMount(opened, resolved, options, on_mounted);
+    ServeMount(opened, resolved, options, [&] {
+      CompleteMountFlags(resolved, options, opened.WhyReadOnly().empty());
+      on_mounted();
+    });
     return ExitCode::kSuccess;
   };
   if (foreground) return serve([] {});

@@ -9,6 +9,7 @@
 #include "container/base/abandonment.h"
 #include "container/base/bytes.h"
 #include "container/base/fail.h"
+#include "container/base/hash.h"
 #include "container/base/observer.h"
 #include "container/naming/names.h"
 #include "fusefs/mount/caller.h"
@@ -53,19 +54,22 @@ void Serve(fuse_req_t request, Arguments... arguments) {
 
 void Negotiate(void* /*filesystem*/, fuse_conn_info* connection) {
   // Without OPEN, only SETATTR can truncate. The writeback cache would delay errors, and lose
-  // writes with a killed daemon. The kernel clears setuid bits for us.
-  connection->want &=
-      ~(FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_WRITEBACK_CACHE | FUSE_CAP_HANDLE_KILLPRIV |
-        FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+  // writes with a killed daemon. The kernel clears setuid bits for us. A node that the kernel
+  // has forgotten cannot be found again by its file handle.
+  connection->want &= ~(FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_WRITEBACK_CACHE |
+                        FUSE_CAP_HANDLE_KILLPRIV | FUSE_CAP_READDIRPLUS_AUTO |
+                        FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ | FUSE_CAP_EXPORT_SUPPORT);
   connection->want |= connection->capable & (FUSE_CAP_READDIRPLUS | FUSE_CAP_CACHE_SYMLINKS |
                                              FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_IOCTL_DIR);
   connection->max_write = kMiB;
   connection->time_gran = 1;
 }
 
-// One ENOSYS turns the request off for the whole mount; a missing handler would not.
-void RefuseOpen(fuse_req_t request, fuse_ino_t /*id*/, fuse_file_info* /*file*/) {
-  fuse_reply_err(request, ENOSYS);
+// One ENOSYS turns the request off for the whole mount; a missing handler would not. The kernel
+// then caches as it is told to here.
+void ReplyOpen(fuse_req_t request, fuse_file_info* file, bool is_needed) {
+  file->keep_cache = 1;
+  is_needed ? fuse_reply_open(request, file) : fuse_reply_err(request, ENOSYS);
 }
 
 std::span<char> ReplyBuffer(size_t size) {
@@ -76,10 +80,16 @@ std::span<char> ReplyBuffer(size_t size) {
 
 }  // namespace
 
+Filesystem::Filesystem(Container& container, MountOptions options)
+    : container_(container),
+      options_(std::move(options)),
+      first_generation_(static_cast<uint32_t>(RandomNumber())) {}
+
 fuse_lowlevel_ops Filesystem::Operations() {
   fuse_lowlevel_ops operations{};
   operations.init = Negotiate;
-  operations.open = operations.opendir = RefuseOpen;
+  operations.open = Serve<&Filesystem::Open>;
+  operations.opendir = Serve<&Filesystem::OpenDirectory>;
   operations.lookup = Serve<&Filesystem::Lookup>;
   operations.forget = Serve<&Filesystem::Forget>;
   operations.getattr = Serve<&Filesystem::GetAttributes>;
@@ -102,6 +112,7 @@ fuse_lowlevel_ops Filesystem::Operations() {
 }
 
 void Filesystem::Start(fuse_session* session, const std::string& mount_point) {
+  session_ = session;
   housekeeper_.emplace(container_, session);
   prefetcher_.emplace(container_, session, mount_point);
 }
@@ -130,7 +141,7 @@ struct stat Filesystem::StatusOf(const Attributes& attributes) const {
 
 fuse_entry_param Filesystem::EntryOf(const Node& node) const {
   return {.ino = node.id,
-          .generation = 0,
+          .generation = static_cast<uint32_t>(first_generation_ + node.generation),
           .attr = StatusOf(node.attributes),
           .attr_timeout = kCacheSeconds,
           .entry_timeout = node.id != 0 ? kCacheSeconds : kAbsenceCacheSeconds};
@@ -142,9 +153,12 @@ void Filesystem::ReplyEntry(fuse_req_t request, const Node& node) {
   housekeeper_->NoteLookups();
 }
 
-void Filesystem::ReplyAttributes(fuse_req_t request, const Attributes& attributes) const {
+void Filesystem::ReplyAttributes(fuse_req_t request, NodeId id,
+                                 const Attributes& attributes) const {
   const struct stat status = StatusOf(attributes);
-  fuse_reply_attr(request, &status, kCacheSeconds);
+  // With allow_root it is libfuse that turns other users away, so it has to hear of them. Every
+  // path leads through the root, whose permissions the kernel then has to ask for.
+  fuse_reply_attr(request, &status, options_.allows_root && id == kRootNode ? 0 : kCacheSeconds);
 }
 
 void Filesystem::Lookup(fuse_req_t request, NodeId parent, const char* name) {
@@ -157,7 +171,7 @@ void Filesystem::Forget(fuse_req_t request, NodeId id, uint64_t count) {
 }
 
 void Filesystem::GetAttributes(fuse_req_t request, NodeId id, fuse_file_info* /*file*/) {
-  ReplyAttributes(request, container_.Stat(id));
+  ReplyAttributes(request, id, container_.Stat(id));
 }
 
 void Filesystem::SetAttributes(fuse_req_t request, NodeId id, struct stat* wanted, int fields,
@@ -173,7 +187,7 @@ void Filesystem::SetAttributes(fuse_req_t request, NodeId id, struct stat* wante
   if (has(FUSE_SET_ATTR_ATIME_NOW)) change.atime = Time::Now();
   if (has(FUSE_SET_ATTR_MTIME_NOW))
     change.mtime = has(FUSE_SET_ATTR_ATIME_NOW) ? change.atime : Time::Now();
-  ReplyAttributes(request, container_.SetAttributes(id, change));
+  ReplyAttributes(request, id, container_.SetAttributes(id, change));
   NoteChange();
 }
 
@@ -185,6 +199,7 @@ void Filesystem::Create(fuse_req_t request, NodeId parent, const char* name, New
   const fuse_ctx* caller = fuse_req_ctx(request);
   file.uid = caller->uid;
   file.gid = caller->gid;
+  unfinished_.NoteChange(parent);
   ReplyEntry(request, container_.Create(parent, name, file));
   NoteChange();
 }
@@ -204,11 +219,13 @@ void Filesystem::MakeSymlink(fuse_req_t request, const char* target, NodeId pare
 }
 
 void Filesystem::Link(fuse_req_t request, NodeId id, NodeId parent, const char* name) {
+  unfinished_.NoteChange(parent);
   ReplyEntry(request, container_.Link(id, parent, name));
   NoteChange();
 }
 
-void Filesystem::ReplyRemoved(fuse_req_t request, const char* name) {
+void Filesystem::ReplyRemoved(fuse_req_t request, NodeId parent, const char* name) {
+  unfinished_.NoteChange(parent);
   offsets_.NoteRemoved(name);
   fuse_reply_err(request, 0);
   NoteChange();
@@ -216,19 +233,31 @@ void Filesystem::ReplyRemoved(fuse_req_t request, const char* name) {
 
 void Filesystem::Unlink(fuse_req_t request, NodeId parent, const char* name) {
   container_.Unlink(parent, name);
-  ReplyRemoved(request, name);
+  ReplyRemoved(request, parent, name);
 }
 
 void Filesystem::RemoveDirectory(fuse_req_t request, NodeId parent, const char* name) {
   container_.RemoveDirectory(parent, name);
-  ReplyRemoved(request, name);
+  ReplyRemoved(request, parent, name);
 }
 
 void Filesystem::Rename(fuse_req_t request, NodeId parent, const char* name, NodeId new_parent,
                         const char* new_name, unsigned flags) {
   if ((flags & ~RENAME_NOREPLACE) != 0) Fail(EINVAL, "rename flags {:#x} are not supported", flags);
   container_.Rename(parent, name, new_parent, new_name, flags == 0);
-  ReplyRemoved(request, name);
+  unfinished_.NoteChange(new_parent);
+  ReplyRemoved(request, parent, name);
+}
+
+// libfuse enforces allow_root at OPEN and OPENDIR, and lets all that follows them pass.
+void Filesystem::Open(fuse_req_t request, NodeId /*id*/, fuse_file_info* file) {
+  ReplyOpen(request, file, options_.allows_root);
+}
+
+// fusermount3 takes a mount for dead only if opening its root fails.
+void Filesystem::OpenDirectory(fuse_req_t request, NodeId /*id*/, fuse_file_info* file) {
+  file->cache_readdir = 1;
+  ReplyOpen(request, file, options_.allows_root || options_.unmounts_automatically);
 }
 
 void Filesystem::Read(fuse_req_t request, NodeId id, size_t size, off_t offset,
@@ -255,8 +284,15 @@ void Filesystem::Sync(fuse_req_t request, NodeId /*id*/, int /*data_only*/,
   fuse_reply_err(request, 0);
 }
 
+// The kernel holds no page of a directory while it waits for a listing, so the notice cannot block.
+void Filesystem::StartListing(NodeId directory) {
+  if (unfinished_.IsStale(directory)) fuse_lowlevel_notify_inval_inode(session_, directory, 0, 0);
+  unfinished_.NoteStart(directory);
+}
+
 void Filesystem::List(fuse_req_t request, NodeId id, size_t size, off_t offset,
                       fuse_file_info* /*file*/) {
+  if (offset == 0) StartListing(id);
   const std::span<char> buffer = ReplyBuffer(size);
   size_t used = 0;
   std::string name;
@@ -283,9 +319,12 @@ void Filesystem::List(fuse_req_t request, NodeId id, size_t size, off_t offset,
   };
   container_.List(id, offsets_.NameBefore(container_, id, offset), [&](const Listed& listed) {
     if (!fits(listed.name)) return false;
-    add({held.emplace_back(listed.hold()), listed.attributes}, offsets_.NoteListed(listed.name));
+    const Node node = listed.hold();
+    held.push_back(node.id);
+    add(node, offsets_.NoteListed(listed.name));
     return true;
   });
+  if (used == 0) unfinished_.NoteEnd(id);
   if (fuse_reply_buf(request, buffer.data(), used) == 0) std::move(release).Cancel();
   housekeeper_->NoteLookups();
 }
@@ -307,7 +346,7 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
                              fuse_file_info* /*file*/, unsigned /*flags*/, const void* /*in*/,
                              size_t /*in_size*/, size_t /*out_size*/) {
   const auto control = static_cast<Control>(command);
-  if (id != kRootNode || control < Control::kCommit || control > Control::kKeepJournalAtExit) {
+  if (id != kRootNode || control < Control::kCommit || control > Control::kRequireWritable) {
     fuse_reply_err(request, ENOTTY);
     return;
   }
@@ -317,6 +356,11 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
     if (caller != 0 && caller != geteuid()) Fail(EPERM, "only the user who mounted it may do that");
     if (control == Control::kCommit) {
       container_.Commit();
+    } else if (control == Control::kRequireWritable) {
+      if (const std::string why = container_.WhyReadOnly(); !why.empty()) {
+        Fail(EROFS, "{}: cannot be written to, because {}; unmount it, and mount it again",
+             container_.path(), why);
+      }
     } else {
       at_exit_ = control;
     }

@@ -11,17 +11,18 @@
 #include "fusefs/mount/listing_offsets.h"
 #include "fusefs/mount/mount_options.h"
 #include "fusefs/mount/prefetcher.h"
+#include "fusefs/mount/unfinished_listings.h"
 
 namespace seqfs {
 
 // Translates the kernel's requests into calls on a Container. Thread-safe.
 //
 // Small files cost round trips, not bytes. So there is no OPEN, FLUSH, RELEASE or GETXATTR, and
-// since every change comes through this mount, the kernel may cache all that it is told.
+// since every change comes through this mount, the kernel may cache all that it is told. Only
+// a mount option that relies on OPEN or OPENDIR brings those back.
 class Filesystem {
  public:
-  Filesystem(Container& container, MountOptions options)
-      : container_(container), options_(std::move(options)) {}
+  Filesystem(Container& container, MountOptions options);
 
   // They expect this object as the session's user data.
   static fuse_lowlevel_ops Operations();
@@ -37,10 +38,11 @@ class Filesystem {
   [[nodiscard]] struct stat StatusOf(const Attributes& attributes) const;
   [[nodiscard]] fuse_entry_param EntryOf(const Node& node) const;
   void NoteChange();
+  void StartListing(NodeId directory);
   void ReplyEntry(fuse_req_t request, const Node& node);
-  void ReplyAttributes(fuse_req_t request, const Attributes& attributes) const;
+  void ReplyAttributes(fuse_req_t request, NodeId id, const Attributes& attributes) const;
   void Create(fuse_req_t request, NodeId parent, const char* name, NewFile file);
-  void ReplyRemoved(fuse_req_t request, const char* name);
+  void ReplyRemoved(fuse_req_t request, NodeId parent, const char* name);
 
   void Lookup(fuse_req_t request, NodeId parent, const char* name);
   void Forget(fuse_req_t request, NodeId id, uint64_t count);
@@ -56,6 +58,8 @@ class Filesystem {
   void RemoveDirectory(fuse_req_t request, NodeId parent, const char* name);
   void Rename(fuse_req_t request, NodeId parent, const char* name, NodeId new_parent,
               const char* new_name, unsigned flags);
+  void Open(fuse_req_t request, NodeId id, fuse_file_info* file);
+  void OpenDirectory(fuse_req_t request, NodeId id, fuse_file_info* file);
   void Read(fuse_req_t request, NodeId id, size_t size, off_t offset, fuse_file_info* file);
   void Write(fuse_req_t request, NodeId id, const char* data, size_t size, off_t offset,
              fuse_file_info* file);
@@ -68,7 +72,11 @@ class Filesystem {
 
   Container& container_;
   const MountOptions options_;
+  // Random, so that a file handle from another mount does not match a file of this one.
+  const uint32_t first_generation_;
+  fuse_session* session_ = nullptr;
   ListingOffsets offsets_;
+  UnfinishedListings unfinished_;
   std::optional<Housekeeper> housekeeper_;
   std::optional<Prefetcher> prefetcher_;
   std::atomic<Control> at_exit_ = Control::kCommitAtExit;

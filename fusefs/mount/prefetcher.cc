@@ -3,6 +3,8 @@
 #include <absl/cleanup/cleanup.h>
 #include <poll.h>
 
+#include <climits>
+
 #include "container/base/bytes.h"
 #include "container/base/path.h"
 #include "container/base/pipeline.h"
@@ -82,8 +84,13 @@ bool Prefetcher::ComesNext(NodeId directory, std::string_view after, std::string
 }
 
 std::string Prefetcher::PathOf(NodeId directory) const {
-  const auto name = container_.NameOfNode(directory);
-  return name ? JoinPath(PathOf(name->parent), name->name) : std::string();
+  std::string path;
+  // The kernel would not open a longer one.
+  for (auto name = container_.NameOfNode(directory); name && path.size() < PATH_MAX;
+       name = container_.NameOfNode(name->parent)) {
+    path = JoinPath(name->name, path);
+  }
+  return path;
 }
 
 void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
@@ -94,7 +101,7 @@ void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
   container_.List(directory, std::string(window_end_), [&](const Listed& listed) {
     window_end_ = listed.name;
     if (IsSmallFile(listed.attributes)) {
-      files.push_back({{container_, {listed.hold(), listed.attributes}}, window_end_});
+      files.push_back({{container_, listed.hold()}, window_end_});
       size += listed.attributes.size;
     }
     return ++seen < kWindowFiles && size < kWindowSize;
