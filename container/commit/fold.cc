@@ -19,6 +19,11 @@ class Folder {
       linked_[inode->entry.attributes.inode] = {inode, 0};
     }
     if (const Inode* root = tree_.ChangedRoot()) Place({}, root->entry, root, {});
+    while (!unplaced_.empty()) {
+      const Directory next = std::move(unplaced_.back());
+      unplaced_.pop_back();
+      PlaceChildren(next.path, next.inode, next.origin);
+    }
     PlaceRemainingLinks();
 
     Manifest& manifest = stage_.manifest();
@@ -37,6 +42,12 @@ class Folder {
   struct Linked {
     const Inode* inode;
     uint32_t names_placed;
+  };
+
+  struct Directory {
+    std::string path;
+    const Inode* inode;
+    std::optional<std::string> origin;
   };
 
   void Shadow(const Tree::Shadowed& row) {
@@ -70,7 +81,7 @@ class Folder {
       if (inode->stored_links > 1) ++linked_[entry.attributes.inode].names_placed;
     }
     if (entry.attributes.IsDirectory()) {
-      PlaceChildren(path, inode, inode != nullptr ? inode->origin : old_path);
+      unplaced_.push_back({path, inode, inode != nullptr ? inode->origin : old_path});
     }
   }
 
@@ -144,6 +155,8 @@ class Folder {
   const Snapshot& base_;
   Stage stage_;
   const bool more_to_come_;
+  // Directories whose children are still to be placed. A tree may be too deep to recurse over.
+  std::vector<Directory> unplaced_;
   Sorter settled_;
   Sorter recent_;
   uint64_t work_ = 0;

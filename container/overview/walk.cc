@@ -11,25 +11,49 @@ namespace {
 
 constexpr size_t kNamesAtATime = 1024;
 
-void WalkBelow(Container& container, NodeId directory, const std::string& path, Depth depth,
-               const WalkVisitor& visit) {
-  std::vector<Walked> page;
-  do {
-    const std::string after(page.empty() ? std::string_view() : NameOf(page.back().path));
-    page.clear();
-    container.List(directory, after, [&](const Listed& listed) {
-      page.push_back({JoinPath(path, listed.name), listed.attributes, std::string(listed.target),
-                      listed.place});
-      return page.size() < kNamesAtATime;
-    });
-    for (const Walked& file : page) {
-      visit(file);
-      if (depth != Depth::kAll || !file.attributes.IsDirectory()) continue;
-      if (const auto child = container.Lookup(directory, NameOf(file.path))) {
-        WalkBelow(container, HeldNode(container, *child).id(), file.path, depth, visit);
-      }
+// A directory that the walk is inside of.
+struct Level {
+  HeldNode directory;
+  size_t path_size;
+  std::vector<Walked> page{};  // Each has only its name for a path.
+  size_t visited = 0;
+
+  // Null at the directory's end.
+  const Walked* Next(Container& container) {
+    if (visited == page.size() && (page.empty() || page.size() == kNamesAtATime)) {
+      const std::string after = page.empty() ? std::string() : page.back().path;
+      page.clear();
+      visited = 0;
+      container.List(directory.id(), after, [&](const Listed& listed) {
+        page.push_back({std::string(listed.name), listed.attributes, std::string(listed.target),
+                        listed.place});
+        return page.size() < kNamesAtATime;
+      });
     }
-  } while (page.size() == kNamesAtATime);
+    return visited < page.size() ? &page[visited++] : nullptr;
+  }
+};
+
+// It does not recurse, since a tree may be deeper than the stack allows.
+void WalkBelow(Container& container, HeldNode top, std::string path, Depth depth,
+               const WalkVisitor& visit) {
+  std::vector<Level> levels;
+  levels.push_back({std::move(top), path.size()});
+  while (!levels.empty()) {
+    Level& level = levels.back();
+    const Walked* next = level.Next(container);
+    if (next == nullptr) {
+      levels.pop_back();
+      continue;
+    }
+    path.resize(level.path_size);
+    path.append(path.empty() ? "" : "/").append(next->path);
+    visit({path, next->attributes, next->target, next->place});
+    if (depth != Depth::kAll || !next->attributes.IsDirectory()) continue;
+    if (const auto child = container.Lookup(level.directory.id(), next->path)) {
+      levels.push_back({{container, *child}, path.size()});
+    }
+  }
 }
 
 }  // namespace
@@ -39,11 +63,11 @@ void FailNotInContainer(std::string_view path) {
 }
 
 void WalkTree(Container& container, std::string_view path, Depth depth, const WalkVisitor& visit) {
-  const auto node = FindPath(container, path);
+  auto node = FindPath(container, path);
   if (!node) FailNotInContainer(path);
   const Attributes& attributes = node->attributes();
   if (attributes.IsDirectory()) {
-    return WalkBelow(container, node->id(), NormalPath(path), depth, visit);
+    return WalkBelow(container, std::move(*node), NormalPath(path), depth, visit);
   }
   visit({NormalPath(path), attributes,
          attributes.IsSymlink() ? container.ReadLink(node->id()) : std::string()});

@@ -11,6 +11,8 @@
 namespace seqfs {
 namespace {
 
+bool has_printed = false;
+
 [[noreturn]] void FailOutput() {
   if (errno == EPIPE) {  // Our caller had the signal ignored.
     std::signal(SIGPIPE, SIG_DFL);
@@ -22,11 +24,15 @@ namespace {
 }  // namespace
 
 void Print(std::string_view bytes) {
+  has_printed = true;
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) FailOutput();
 }
 
 void FlushOutput() {
   if (std::fflush(stdout) != 0) FailOutput();
+  // NFS reports a failed write when any descriptor of the file is closed.
+  const int copy = has_printed ? dup(STDOUT_FILENO) : -1;
+  if (copy >= 0 && close(copy) != 0) FailOutput();
 }
 
 bool OutputIsTerminal() {

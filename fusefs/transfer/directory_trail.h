@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace seqfs {
 
@@ -15,19 +16,20 @@ class DirectoryTrail {
   // Opens the directory at `path`, a child of `parent`. Throws if it cannot.
   using Enter = std::function<Handle(const Handle& parent, std::string_view path)>;
 
-  DirectoryTrail(Handle root, Enter enter) : enter_(std::move(enter)) {
-    steps_.push_back({0, std::move(root)});
-  }
+  // Besides the root, only the deepest `max_open` directories stay open.
+  DirectoryTrail(Handle root, Enter enter, size_t max_open = SIZE_MAX)
+      : root_(std::move(root)), enter_(std::move(enter)), max_open_(max_open) {}
 
   // `path` is normal. The result lasts until the next call.
   const Handle& Open(std::string_view path) {
-    while (!Leads(steps_.back().end, path)) steps_.pop_back();
+    while (!steps_.empty() && !Leads(steps_.back().end, path)) steps_.pop_back();
     path_ = path;
-    while (steps_.back().end < path.size()) {
-      const size_t end = std::min(path.find('/', steps_.back().end + 1), path.size());
-      steps_.push_back({end, enter_(steps_.back().handle, path.substr(0, end))});
+    for (size_t end = steps_.empty() ? 0 : steps_.back().end; end < path.size();) {
+      end = std::min(path.find('/', end + 1), path.size());
+      steps_.push_back({end, enter_(Deepest(), path.substr(0, end))});
+      if (steps_.size() > max_open_) steps_.pop_front();
     }
-    return steps_.back().handle;
+    return Deepest();
   }
 
  private:
@@ -36,14 +38,20 @@ class DirectoryTrail {
     Handle handle;
   };
 
-  [[nodiscard]] bool Leads(size_t end, std::string_view path) const {
-    return end == 0 || (path.starts_with(std::string_view(path_).substr(0, end)) &&
-                        (path.size() == end || path[end] == '/'));
+  [[nodiscard]] const Handle& Deepest() const {
+    return steps_.empty() ? root_ : steps_.back().handle;
   }
 
+  [[nodiscard]] bool Leads(size_t end, std::string_view path) const {
+    return path.starts_with(std::string_view(path_).substr(0, end)) &&
+           (path.size() == end || path[end] == '/');
+  }
+
+  Handle root_;
   Enter enter_;
+  size_t max_open_;
   std::string path_;
-  std::vector<Step> steps_;
+  std::deque<Step> steps_;
 };
 
 }  // namespace seqfs

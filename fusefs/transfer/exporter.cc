@@ -82,10 +82,15 @@ class Exporter {
   }
 
   void CollectDirectoriesTo(std::string_view path) {
-    if (path.empty()) return;
-    CollectDirectoriesTo(DirectoryOf(path));
-    const Attributes attributes = FindPath(container_, path).value().attributes();
-    if (attributes.IsDirectory()) CollectOne({std::string(path), attributes});
+    HeldNode node = FindPath(container_, {}).value();
+    for (size_t end = 0; end < path.size();) {
+      end = std::min(path.find('/', end + 1), path.size());
+      const auto child = container_.Lookup(node.id(), NameOf(path.substr(0, end)));
+      if (!child) return;
+      node = HeldNode(container_, *child);
+      if (!node.attributes().IsDirectory()) return;
+      CollectOne({std::string(path.substr(0, end)), node.attributes()});
+    }
   }
 
   void CollectOne(const Walked& file) {

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <climits>
@@ -105,33 +106,50 @@ class FolderSource {
   }
 
   void Run(Descriptor root) {
-    Walk({}, std::move(root));
+    Enter({}, std::move(root));
+    while (!levels_.empty()) {
+      Level& level = levels_.back();
+      if (level.next == level.names.size()) {
+        levels_.pop_back();
+        continue;
+      }
+      const auto& [name, seems_regular] = level.names[level.next++];
+      SourceFile child{level.folder, JoinPath(level.path, name), seems_regular};
+      // The container refuses a directory past its limit, and all that is below would fail alike.
+      if (!seems_regular && child.Stat() && S_ISDIR(child.status.st_mode) &&
+          levels_.size() <= kMaxDepth) {
+        Descriptor below = child.Open(O_DIRECTORY);
+        Enter(std::move(child), std::move(below));
+      } else {
+        Queue(std::move(child));
+      }
+    }
     Submit();
     pipeline_.Drain();
   }
 
  private:
-  void Walk(SourceFile directory, Descriptor opened) {
+  // A folder that the walk is inside of.
+  struct Level {
+    SharedFolder folder;
+    std::string path;
+    Names names;
+    size_t next = 0;
+  };
+
+  void Enter(SourceFile directory, Descriptor opened) {
     Names names;
     if (!opened || fstat(opened.get(), &directory.status) != 0 || !ReadNames(opened, names)) {
       directory.error = errno;
     }
-    const auto folder = std::make_shared<const Descriptor>(std::move(opened));
     for (const auto& own : own_) {
       if (own.first != directory.identity()) continue;
       std::erase_if(names, [&](const auto& name) { return name.first == own.second; });
     }
-    Queue(directory);
+    levels_.push_back(
+        {std::make_shared<const Descriptor>(std::move(opened)), directory.path, std::move(names)});
+    Queue(std::move(directory));
     ++waiting_folders_;
-    for (const auto& [name, seems_regular] : names) {
-      SourceFile child{folder, JoinPath(directory.path, name), seems_regular};
-      if (!seems_regular && child.Stat() && S_ISDIR(child.status.st_mode)) {
-        Descriptor below = child.Open(O_DIRECTORY);
-        Walk(std::move(child), std::move(below));
-      } else {
-        Queue(std::move(child));
-      }
-    }
   }
 
   void Queue(SourceFile file) {
@@ -180,6 +198,7 @@ class FolderSource {
   const std::string& source_;
   std::vector<std::pair<FileIdentity, std::string>> own_;
   absl::flat_hash_map<FileIdentity, std::string> first_names_;  // Of files with several.
+  std::vector<Level> levels_;
   std::vector<SourceFile> waiting_;
   size_t waiting_folders_ = 0;
   Pipeline<std::vector<SourceFile>> pipeline_{[this](std::vector<SourceFile> files) {
@@ -191,6 +210,11 @@ class FolderSource {
 
 void ImportFolder(Importer& importer, Descriptor folder, const std::string& source,
                   const std::vector<std::string>& own) {
+  // The walk keeps a folder open at each level, and the usual soft limit is below kMaxDepth.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   FolderSource(importer, source, own).Run(std::move(folder));
 }
 

@@ -14,6 +14,9 @@
 namespace seqfs {
 namespace {
 
+// Even with a writer on each of many cores, this fits the usual limit of 1,024 open files.
+constexpr size_t kMaxOpenFolders = 48;
+
 bool RestoresOwners() {
   static const bool is_root = geteuid() == 0;
   return is_root;
@@ -41,13 +44,15 @@ HeldNode ChildOf(Container& container, const HeldNode& parent, std::string_view 
 FolderWriter::FolderWriter(Container& container, const Destination& destination)
     : container_(container),
       destination_(destination),
-      folders_(Descriptor(fcntl(destination.root.get(), F_DUPFD_CLOEXEC, 0)),
-               [this](const Descriptor& parent, std::string_view path) {
-                 Descriptor folder(openat(parent.get(), std::string(NameOf(path)).c_str(),
-                                          O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-                 if (!folder) FailAt(path, "enter");
-                 return folder;
-               }),
+      folders_(
+          Descriptor(fcntl(destination.root.get(), F_DUPFD_CLOEXEC, 0)),
+          [this](const Descriptor& parent, std::string_view path) {
+            Descriptor folder(openat(parent.get(), std::string(NameOf(path)).c_str(),
+                                     O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+            if (!folder) FailAt(path, "enter");
+            return folder;
+          },
+          kMaxOpenFolders),
       nodes_(FindPath(container, {}).value(), [this](const HeldNode& parent, auto path) {
         return ChildOf(container_, parent, path);
       }) {}
@@ -112,21 +117,26 @@ void FolderWriter::Place(const std::string& path, Make make, Complete complete) 
 void FolderWriter::WriteRegular(const Walked& file) {
   const HeldNode node = ChildOf(container_, nodes_.Open(DirectoryOf(file.path)), file.path);
   const uint32_t mode = file.attributes.mode & ACCESSPERMS;
-  Descriptor opened;
+  int opened = -1;
+  const absl::Cleanup close_on_failure = [&] {
+    if (opened >= 0) close(opened);
+  };
   const auto create = [&](int directory, const char* name) {
-    opened = Descriptor(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    return static_cast<bool>(opened);
+    opened = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return opened >= 0;
   };
   Place(file.path, create, [&](int, const char*) {
     ReadInPieces(container_, node, file.path, buffer_, [&](std::string_view piece) {
       FailIfInterrupted();
       while (!piece.empty()) {
-        const ssize_t count = TEMP_FAILURE_RETRY(write(opened.get(), piece.data(), piece.size()));
+        const ssize_t count = TEMP_FAILURE_RETRY(write(opened, piece.data(), piece.size()));
         if (count < 0) FailAt(file.path, "write");
         piece.remove_prefix(count);
       }
     });
-    SetAttributes(file, opened.get(), mode);
+    SetAttributes(file, opened, mode);
+    // NFS and many FUSE filesystems report a failed write only now.
+    if (close(std::exchange(opened, -1)) != 0) FailAt(file.path, "write");
   });
 }
 

@@ -53,6 +53,36 @@ TEST_CASE("a damaged file is named, and replaces nothing") {
     [[ ! -e new.map && -z $(find . -name '*draft*') ]])sh"));
 }
 
+TEST_CASE("an error that only close reports is a failure") {
+  const Scratch scratch;
+  if (!Needs(Shell(scratch.path(), "command -v cc").status == 0, "a C compiler")) return;
+  Store(scratch / "c", {{"bad", "new"}, {"good", "fine"}});
+  // As on NFS, closing a written file fails. It does so here if the file holds three bytes.
+  WriteFile(scratch / "shim.c", R"c(
+    #include <errno.h>
+    #include <fcntl.h>
+    #include <sys/stat.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+    int close(int file) {
+      struct stat status;
+      int fails = (fcntl(file, F_GETFL) & O_ACCMODE) == O_WRONLY && fstat(file, &status) == 0 &&
+                  status.st_size == 3;
+      int result = syscall(SYS_close, file);
+      if (fails) errno = EIO;
+      return fails ? -1 : result;
+    })c");
+  REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
+    cc -shared -fPIC -o shim.so shim.c
+    failing() { ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/shim.so seqfs "$@"; }
+    exits 1 failing extract c to; says 'to/bad: cannot write: Input/output error'
+    [[ $(ls -A to) == good ]]
+    echo mine >to/bad
+    exits 1 failing extract c to --overwrite
+    [[ $(<to/bad) == mine && $(ls -A to | xargs) == 'bad good' ]]
+    exits 1 failing cat c bad; says 'standard output: cannot write')sh"));
+}
+
 TEST_SUITE_END();
 
 }  // namespace seqfs::test
