@@ -8,6 +8,8 @@ _seqfs() {
     words="none record block"
   elif [[ $previous == --codec ]]; then
     words="snappy lz4 zlib gzip bzip2 zstd"
+  elif [[ $previous == --zip-encoding ]]; then
+    words="raw CP437 CP850 CP866 CP932 CP949 CP1252 GBK BIG5"
   elif [[ $typed == -* ]]; then
     words=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(-[^ ]*\).*/\1/p' | tr , ' ')
   fi
