@@ -28,7 +28,7 @@ bool Container::NeedsCommit() const {
          !found.leftovers.empty();
 }
 
-std::string Container::Locate() { return session_->Locate(); }
+std::optional<std::string> Container::Locate() { return session_->Locate(); }
 
 Usage Container::GetUsage() const {
   Usage usage{session_->JournalSize(),

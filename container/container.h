@@ -49,8 +49,8 @@ class Container {
   [[nodiscard]] bool NeedsCommit() const;
   [[nodiscard]] Usage GetUsage() const;
   // Where it is now: a writer follows its container when that is moved. Throws Error(ESTALE) if it
-  // was removed, replaced or restored instead, as Sync and Commit then do.
-  std::string Locate();
+  // was removed, replaced or restored instead, as Sync and Commit then do. Empty for a reader.
+  std::optional<std::string> Locate();
 
   std::optional<Node> Lookup(NodeId directory, std::string_view name);
   void Release(NodeId id, uint64_t count = 1);

@@ -42,6 +42,7 @@ class CommandLine {
     AddMount();
     AddUnmount();
     AddCommit();
+    AddCompact();
     AddList();
     AddCat();
     AddPack();
@@ -176,6 +177,12 @@ class CommandLine {
     command.add_option("TARGET", commit_.target, "A mount point or a container")->required();
   }
 
+  void AddCompact() {
+    auto& command = Add("compact", "Merge the small parts of a folder",
+                        "  seqfs compact photos\n  seqfs compact mnt", compact_);
+    command.add_option("TARGET", compact_.target, "A mount point or a container")->required();
+  }
+
   void AddList() {
     auto& command = Add("ls", "List the files in a container",
                         "  seqfs ls photos 2024 -l\n  seqfs ls job-output -R --keys", list_);
@@ -269,6 +276,7 @@ class CommandLine {
   MountCommand mount_;
   UnmountCommand unmount_;
   CommitCommand commit_;
+  CompactCommand compact_;
   ListCommand list_;
   CatCommand cat_;
   PackCommand pack_;

@@ -91,7 +91,7 @@ bool ContainerLock::TryLock(std::string_view note) {
 }
 
 bool ContainerLock::IsInPlace() const {
-  const uint64_t inode = lock_->file().Inode();
+  const uint64_t inode = lock_->file().InodeNumber();
   return inode == 0 ||
          layout_.storage->Stat(layout_.Hidden(kLockName)).value_or(Attributes{}).inode == inode;
 }

@@ -65,9 +65,8 @@ void DisownHiddenFiles(const Layout& layout, HiddenFiles& hidden, Findings& find
   if (!std::exchange(hidden.committed, std::nullopt)) return;
   findings.leftovers.emplace_back(kManifestName);
   findings.notes.push_back(
-      fmt::format("{}: it describes another container than {}, so it is ignored; if that one was "
-                  "renamed, rename "
-                  "this to match",
+      fmt::format("{}: it describes another container than {}, or another commit of it, so it is "
+                  "ignored; if its own container was renamed, rename this to match",
                   layout.Hidden(), layout.path));
 }
 

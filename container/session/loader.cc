@@ -125,9 +125,8 @@ class Loader {
 
     if (newest == nullptr) return;
     if (layout().shape == Shape::kFolder) return NoteStrangers(*newest, survey_, site_, findings_);
-    const uint64_t own = newest->lineage.container;
-    if (survey_.container != 0 && survey_.container != own && own != 0 &&
-        !FitOf(*newest, survey_, site_).is_intact) {
+    // seqfs has written this file, but not in the commit that the hidden folder describes.
+    if (survey_.container != 0 && !FitOf(*newest, survey_, site_).is_intact) {
       DisownHiddenFiles(layout(), hidden_, findings_);
     }
   }

@@ -65,8 +65,7 @@ class Session {
   void Discard();
   void MarkFinishing();
   void AnnounceCommit() noexcept;
-  // Where the container is now. Throws if a writer has lost it.
-  std::string Locate();
+  std::optional<std::string> Locate();
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const OpenOptions& options() const { return options_; }

@@ -73,9 +73,9 @@ void Session::VerifyTenure() {
   is_disturbed_ = false;
 }
 
-std::string Session::Locate() {
+std::optional<std::string> Session::Locate() {
   const std::lock_guard writing(write_mutex_);
-  if (!tenure_) return layout_.path;
+  if (!tenure_) return std::nullopt;
   VerifyTenure();
   return tenure_->CurrentPath();
 }
@@ -116,7 +116,12 @@ void Session::PrepareMarker() {
 
 void Session::AnnounceCommit() noexcept {
   try {
-    if (can_announce_ && tenure_->lock().IsInPlace()) RaiseMarker(layout_);
+    if (!can_announce_ || !tenure_->lock().IsInPlace()) return;
+    if (layout_.shape == Shape::kFolder) return RaiseMarker(layout_);
+    const PartInfo part{.is_map_file = layout_.shape == Shape::kMapFile};
+    if (!tenure_->IsFileInPlace()) return;
+    layout_.storage->HoldBackOpeners(layout_.DataPath(part));
+    if (part.is_map_file) layout_.storage->HoldBackOpeners(layout_.IndexPath(part));
   } catch (const std::exception&) {  // The commit itself reports what is wrong.
   }
 }
@@ -272,6 +277,7 @@ void Session::TakeSteps(const std::function<void(IntentBuilder&)>& add_steps) {
 }
 
 void Session::Commit() {
+  const absl::Cleanup end_announcement = [this] { layout_.storage->LetOpenersIn(); };
   {
     const std::lock_guard writing(write_mutex_);
     if (!tenure_) return;

@@ -36,7 +36,7 @@ std::string StampOfState(const Layout& layout) {
       if (!layout.storage->Stat(path)) continue;
       const auto file = layout.storage->Open(path);
       // A copy of the journal is not the file that its writer appends to.
-      stamp += Pack(file->Head(kPastTheMarker), name == kJournalName ? file->Inode() : 0);
+      stamp += Pack(file->Head(kPastTheMarker), name == kJournalName ? file->InodeNumber() : 0);
     } catch (const Error& error) {
       if (error.code() != ENOENT) throw;
     }
@@ -60,7 +60,7 @@ bool Tenure::IsFileInPlace() const {
   const std::lock_guard lock(mutex_);
   if (!file_) return true;
   const auto found = layout_.storage->Stat(layout_.path);
-  return found && (file_->Inode() == 0 || file_->Inode() == found->inode);
+  return found && (file_->InodeNumber() == 0 || file_->InodeNumber() == found->inode);
 }
 
 bool Tenure::IsUndisturbed(uint64_t journal_size) const {

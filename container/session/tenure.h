@@ -25,12 +25,13 @@ class Tenure {
   // Whether all is as it was remembered, with at least `journal_size` bytes in the journal.
   // Thread-safe, and may be false while the writer itself is at work.
   [[nodiscard]] bool IsUndisturbed(uint64_t journal_size) const;
+  // False only for a SequenceFile whose path no longer leads to it. Thread-safe.
+  [[nodiscard]] bool IsFileInPlace() const;
   // Follows a move. Throws Error(ESTALE) if the container was removed, replaced or restored.
   void Verify(uint64_t journal_size);
   [[nodiscard]] std::string CurrentPath() const;
 
  private:
-  [[nodiscard]] bool IsFileInPlace() const;
   void FollowFile();
 
   const Layout layout_;

@@ -23,7 +23,7 @@ class LocalLock final : public WriterLock {
 
   [[nodiscard]] bool IsLinked() const {
     const auto found = place_.Stat(AT_SYMLINK_NOFOLLOW);
-    return found && found->inode == file_.Inode();
+    return found && found->inode == file_.InodeNumber();
   }
 
   void MarkActive(std::string_view note) {

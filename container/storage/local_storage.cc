@@ -6,14 +6,13 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <filesystem>
 #include <map>
 #include <mutex>
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
-#include "container/storage/local_file.h"
+#include "container/storage/local_gate.h"
 #include "container/storage/local_lock.h"
 
 namespace seqfs {
@@ -86,7 +85,7 @@ class Local final : public Storage {
   }
 
   std::shared_ptr<File> Open(const std::string& path) override {
-    return std::make_shared<LocalFile>(PlaceOf(path).Open(O_RDONLY), path);
+    return gate_.Open(PlaceOf(path), O_RDONLY);
   }
 
   bool CanWrite(const std::string& path) override {
@@ -106,15 +105,20 @@ class Local final : public Storage {
     // The kernel refuses a read lease on such a file. NFS gives the same answer for any file that
     // the server has not delegated, so there it tells nothing.
     constexpr std::array<int64_t, 3> kNetworkFilesystems{0x6969, 0xff534d42, 0xfe534d42};
+    if (gate_.IsClosed(PlaceOf(path))) return false;
     const Descriptor file = PlaceOf(path).Open(O_RDONLY);
     struct statfs filesystem {};
     if (fstatfs(file.get(), &filesystem) != 0 ||
         std::ranges::count(kNetworkFilesystems, filesystem.f_type) > 0) {
       return false;
     }
-    fcntl(file.get(), F_SETSIG, SIGURG);  // A writer that comes now must not end us by SIGIO.
-    return fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+    return !TakeLease(file, F_RDLCK) && errno == EAGAIN;
   }
+
+  void HoldBackOpeners(const std::string& path) override {
+    if (!IsOpenForWriting(path)) gate_.Close(PlaceOf(path));
+  }
+  void LetOpenersIn() override { gate_.Release(); }
 
   Writer WriterOf(const std::string& lock, const std::string& container) override {
     const Writer writer = HolderOfLocalLock(PlaceOf(lock));
@@ -127,7 +131,7 @@ class Local final : public Storage {
   }
 
   std::shared_ptr<WritableFile> OpenForWriting(const std::string& path) override {
-    return std::make_shared<LocalFile>(PlaceOf(path).Open(O_RDWR | O_NOFOLLOW), path);
+    return gate_.Open(PlaceOf(path), O_RDWR | O_NOFOLLOW);
   }
 
   std::shared_ptr<WritableFile> Create(const std::string& path, const Ownership& owner) override {
@@ -179,6 +183,7 @@ class Local final : public Storage {
     return {nullptr, path, path};
   }
 
+  LocalGate gate_;
   std::mutex mutex_;
   std::map<std::string, LocalPlace, std::less<>> bindings_;  // Guarded by mutex_.
 };

@@ -34,7 +34,7 @@ class File {
   // Says that all of `span` is about to be read, so that it can be fetched at once.
   virtual void WillRead(Span /*span*/) const {}
   // What Stat gives for this very file, as opposed to a copy of it; 0 if the storage cannot tell.
-  [[nodiscard]] virtual uint64_t Inode() const { return 0; }
+  [[nodiscard]] virtual uint64_t InodeNumber() const { return 0; }
   // Where the file is now, after any moves. Empty if it has been removed or replaced.
   [[nodiscard]] virtual std::optional<std::string> CurrentPath() const { return std::nullopt; }
 
@@ -129,6 +129,10 @@ class Storage {
   virtual Space SpaceAt(const std::string& /*path*/) { return {}; }
   // Whether some program has the file open for writing, as far as that can be seen.
   virtual bool IsOpenForWriting(const std::string& /*path*/) { return false; }
+  // Makes other programs that open the file wait, if none has it open now, until LetOpenersIn or
+  // for as long as the kernel allows. They then get whatever has that name by then.
+  virtual void HoldBackOpeners(const std::string& /*path*/) {}
+  virtual void LetOpenersIn() {}
   virtual Writer WriterOf(const std::string& /*lock*/, const std::string& /*container*/) {
     return Writer::kNone;
   }

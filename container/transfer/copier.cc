@@ -92,9 +92,6 @@ std::shared_ptr<Snapshot> Copier::StageShare(size_t folder, const Snapshot& empt
   Manifest& manifest = stage.manifest();
   manifest.next_inode = source_.manifest().next_inode;
   manifest.directory_time = source_.manifest().directory_time;
-  // It is a copy, and may well be renamed over the original, whose hidden folder then still fits.
-  if (const uint64_t id = source_.manifest().lineage.container; id != 0)
-    manifest.lineage.container = id;
 
   Progress progress(order_ == ItemOrder::kKeyThenPlace ? "sorting" : "copying",
                     shares_[folder].work);

@@ -62,7 +62,9 @@ ExitCode CatCommand::Run() const {
       failures.Add(error);
     }
   }
-  return failures.exit_code();
+  // A name that is not found may be among those that are lost.
+  const bool is_in_doubt = opened.MayBeMixture() || (failures.any() && opened.MayLackFiles());
+  return is_in_doubt ? ExitCode::kDamaged : failures.exit_code();
 }
 
 }  // namespace seqfs

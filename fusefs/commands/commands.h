@@ -34,6 +34,12 @@ struct CommitCommand {
   [[nodiscard]] ExitCode Run() const;
 };
 
+struct CompactCommand {
+  std::string target;  // A mount point or a container.
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
 struct ListCommand {
   std::string container;
   std::string path;

@@ -38,12 +38,26 @@ Json JsonOf(const ContainerInfo& info) {
     added["shape"] = ShapeName(part.is_map_file ? Shape::kMapFile : Shape::kSequenceFile);
     added["records"] = part.records;
     added["stored_size"] = part.stored_size;
+    SetText(added, "key_class", part.key_class);
+    SetText(added, "value_class", part.value_class);
+  }
+  for (const ContainerInfo::Group& group : info.groups) {
+    Json& added = object["classes"].emplace_back();
+    SetText(added, "key_class", group.key_class);
+    SetText(added, "value_class", group.value_class);
+    added["parts"] = group.parts;
+    SetText(added, "spark_path", group.input_path);
   }
   object["files"] = info.files;
   object["directories"] = info.directories;
   object["raw_size"] = info.raw_size;
   object["stored_size"] = info.stored_size;
   object["pending_changes"] = info.has_uncommitted_changes;
+  object["needs_compaction"] = info.parts_worth_compacting > 0;
+  if (!info.kept_path.empty()) {
+    SetText(object, "kept_path", info.kept_path);
+    object["kept_size"] = info.kept_size;
+  }
   if (!info.why_not_writable.empty()) SetText(object, "read_only", info.why_not_writable);
   SetText(object, "spark_path", info.input_path);
   return object;
@@ -54,8 +68,10 @@ void PrintTable(const ContainerInfo& info) {
     Print(fmt::format("{:17}{}\n", label, EscapeUnprintable(fmt::format("{}", value))));
   };
   row("shape:", ShapeName(info.shape));
-  row("key class:", info.key_class);
-  row("value class:", info.value_class);
+  if (info.groups.size() == 1) {
+    row("key class:", info.key_class);
+    row("value class:", info.value_class);
+  }
   row("compression:", CompressionName(info.compression));
   if (!info.codec.empty()) row("codec:", info.codec);
   for (const auto& [name, value] : info.metadata)
@@ -68,7 +84,22 @@ void PrintTable(const ContainerInfo& info) {
   row("pending changes:",
       info.has_uncommitted_changes ? "yes; 'seqfs commit' lets Hadoop see them" : "none");
   if (!info.why_not_writable.empty()) row("read-only:", info.why_not_writable);
-  row("path for Spark:", info.input_path);
+  if (info.parts_worth_compacting > 0) {
+    row("small parts:",
+        fmt::format("{}; 'seqfs compact' merges them", info.parts_worth_compacting));
+  }
+  if (!info.kept_path.empty()) {
+    row("set aside:", fmt::format("{} in {}; it may hold removed files, and is yours to delete",
+                                  FormatSize(info.kept_size), info.kept_path));
+  }
+  if (info.groups.size() == 1) return row("path for Spark:", info.input_path);
+  for (const ContainerInfo::Group& group : info.groups) {
+    Print("\n");
+    row("key class:", group.key_class);
+    row("value class:", group.value_class);
+    row("parts:", group.parts);
+    row("path for Spark:", group.input_path);
+  }
 }
 
 }  // namespace
@@ -81,7 +112,7 @@ ExitCode InfoCommand::Run() const {
   } else {
     PrintTable(info);
   }
-  return ExitCode::kSuccess;
+  return opened.MayLackFiles() ? ExitCode::kDamaged : ExitCode::kSuccess;
 }
 
 }  // namespace seqfs

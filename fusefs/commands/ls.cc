@@ -86,7 +86,7 @@ ExitCode ListCommand::Run() const {
     Print(line += '\n');
   });
   if (as_json) Print(is_first ? "[]\n" : "\n]\n");
-  return ExitCode::kSuccess;
+  return opened.MayLackFiles() ? ExitCode::kDamaged : ExitCode::kSuccess;
 }
 
 }  // namespace seqfs

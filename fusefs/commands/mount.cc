@@ -12,7 +12,7 @@
 #include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
-#include "fusefs/mount/mount_table.h"
+#include "fusefs/mount/control.h"
 #include "fusefs/mount/remount.h"
 #include "fusefs/mount/server.h"
 #include "fusefs/terminal/messages.h"
@@ -84,6 +84,8 @@ ExitCode MountCommand::Run() const {
   CheckFuseDevice();
   OpenOptions open{.access = options.read_only ? Access::kRead : Access::kWriteIfPossible};
   if (create) open.create = create_options;
+  if (create) LetMountFollowMove(container);
+  open.mount_point = resolved;
   open.cache_size = options.cache_size.value_or(open.cache_size);
 
   const auto serve = [&](const std::function<void()>& on_mounted) {

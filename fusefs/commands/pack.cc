@@ -8,6 +8,8 @@
 #include "container/storage/location.h"
 #include "container/transfer/draft.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/commands/committing.h"
+#include "fusefs/mount/control.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/transfer/sources.h"
 
@@ -94,7 +96,9 @@ ExitCode PackCommand::Run() const {
   if (storage->Stat(container)) {
     const Layout layout = Layout::Discover(storage, container);
     Batch(*this, {layout.path, layout.Hidden()}, failures).PackInto(layout.path);
+    SuggestCompaction(container);
   } else {
+    LetMountFollowMove(container);
     UnwindOnSignals();
     Draft draft(container);
     if (Batch(*this, {draft.folder()}, failures).PackInto(draft.path())) draft.Install();

@@ -1,48 +1,63 @@
-// Ending a mount, and committing without ending it.
-
 #include <unistd.h>
 
 #include "container/base/fail.h"
+#include "container/base/observer.h"
 #include "container/container.h"
 #include "container/storage/location.h"
 #include "container/storage/storage.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/commands/committing.h"
 #include "fusefs/mount/control.h"
-#include "fusefs/mount/mount_table.h"
 
 namespace seqfs {
 namespace {
 
-// Finishes what a daemon has left undone, because it died, failed or was told to.
-void CommitLeftovers(const std::string& path) {
-  if (!HasUncommittedChanges(path)) return;
+using enum DaemonState::Kind;
+
+// What the daemon is to do once its mount is gone, if that is not the default.
+std::optional<Control> OrderFor(const DaemonState& daemon, const Mounted& mount, bool discard) {
+  if (daemon.kind == kOutOfReach && discard && mount.is_writable) return Control::kDiscardAtExit;
+  if (daemon.kind == kLost || daemon.kind == kLostWithChanges) return Control::kKeepJournalAtExit;
+  if (daemon.kind != kWriter) return std::nullopt;
+  if (discard) return Control::kDiscardAtExit;
+  // Only this process can show the commit's progress.
+  return isatty(STDERR_FILENO) != 0 ? Control::kKeepJournalAtExit : Control::kCommitAwaitedAtExit;
+}
+
+void DetachWithOrder(const Mounted& mount, std::optional<Control> order) {
+  const bool is_told = order && SendControl(mount.point, *order);
   try {
-    Container container(path, {.access = Access::kWrite});
-    container.MarkFinishing();
-    container.Commit();
-  } catch (const DamageError& error) {
-    FailDamaged(
-        "{}; the changes are safe in the journal, and 'seqfs check --repair {}' commits them",
-        error.what(), path);
-  } catch (const Error& error) {
-    if (error.code() == ESTALE || error.code() == EROFS) throw;  // These name their own remedy.
-    if (error.code() == EBUSY) {
-      Fail(EBUSY,
-           "{}: it is still mounted elsewhere or being written to; its changes are safe, "
-           "and are committed when that ends",
-           path);
-    }
-    Fail(error.code(), "{}; the changes are safe in the journal, and 'seqfs commit {}' tries again",
-         error.what(), path);
+    Detach(mount);
+  } catch (const Error&) {
+    if (is_told) SendControl(mount.point, Control::kCommitAtExit);
+    throw;
   }
 }
 
-// Returns whether the daemon will now do something other than commit.
-bool TellDaemon(const Mounted& mount, bool discard) {
-  if (discard) return SendControl(mount.point, Control::kDiscardAtExit);
-  // Only this process can show the commit's progress.
-  return isatty(STDERR_FILENO) != 0 && eaccess(mount.point.c_str(), R_OK) == 0 &&
-         SendControl(mount.point, Control::kKeepJournalAtExit);
+// Finishes what the daemon has left undone, because it died, failed or was told to.
+void Finish(const Mounted& mount, const DaemonState& daemon, bool discard) {
+  const std::string& container = daemon.container;
+  const bool is_there = LocalStorage()->Stat(container).has_value();
+  // A dead daemon cannot say where its container is, but it has left its lock file there.
+  const bool has_left_lock =
+      daemon.kind == kDead && is_there && WritingMountOf(container) == mount.point;
+  if (daemon.kind != kWriter && !mount.is_writable && !has_left_lock) return;
+  if (!is_there) {
+    Fail(ENOENT,
+         "{}: unmounted, but not committed, because it was moved or removed; see that its hidden "
+         "folder has moved too, then run 'seqfs commit' on the new path",
+         container);
+  }
+  const bool has_changes = HasUncommittedChanges(container);
+  if (daemon.kind == kDead && !has_left_lock) {
+    const std::string doubt = fmt::format(
+        "{}: the daemon had died, and this has been written to or replaced since", container);
+    if (discard && has_changes) Fail(ESTALE, "{}; so its changes are not discarded", doubt);
+    Log(doubt + "; if the container was moved, run 'seqfs commit' on its new path");
+  }
+  if (!has_changes && !has_left_lock) return;
+  if (discard) return Container(container, {.access = Access::kWrite}).Discard();
+  CommitWithoutDaemon(container);
 }
 
 }  // namespace
@@ -53,44 +68,20 @@ ExitCode UnmountCommand::Run() const {
     Fail(EINVAL, "{}: no seqfs mount there; 'findmnt -t fuse.seqfs' lists the mount points",
          WithoutSecrets(point));
   }
-  const bool has_told_daemon = mount->is_writable && TellDaemon(*mount, discard);
-  try {
-    Detach(*mount);
-  } catch (const Error&) {
-    if (has_told_daemon) SendControl(mount->point, Control::kCommitAtExit);
-    throw;
+  const DaemonState daemon = AskDaemon(*mount);
+  if (daemon.kind == kLostWithChanges && !discard) {
+    Fail(ESTALE,
+         "{0}, so the changes cannot be committed; {1} is still mounted: copy what you need out of "
+         "it, then run 'seqfs unmount --discard {1}'",
+         daemon.loss, mount->point);
   }
-  if (!mount->is_writable) return ExitCode::kSuccess;
-  if (!LocalStorage()->Stat(mount->container)) {
-    Fail(ENOENT,
-         "{}: unmounted, but not committed, because it was moved; the changes are in its hidden "
-         "folder: "
-         "see that this has moved too, then run 'seqfs commit' on the new path",
-         mount->container);
+  DetachWithOrder(*mount, OrderFor(daemon, *mount, discard));
+  if (daemon.kind == kLost || daemon.kind == kLostWithChanges) {
+    Log(daemon.loss + "; it is unmounted, and nothing there was touched");
+    return discard ? ExitCode::kSuccess : ExitCode::kFailure;
   }
-  if (!discard) {
-    CommitLeftovers(mount->container);
-  } else if (HasUncommittedChanges(mount->container)) {
-    Container(mount->container, {.access = Access::kWrite}).Discard();
-  }
-  return ExitCode::kSuccess;
-}
-
-ExitCode CommitCommand::Run() const {
-  RequireLocal(target);
-  const std::string path = ResolveMountPoint(target);
-  std::string container = target;
-  for (const Mounted& mount : ListMounts()) {
-    if (mount.point == path && !mount.is_writable) {
-      Fail(EROFS, "{}: mounted read-only; name the container itself to commit it", target);
-    }
-    if (!mount.is_writable || (mount.point != path && mount.container != path)) continue;
-    if (SendControl(mount.point, Control::kCommit)) return ExitCode::kSuccess;
-    container = mount.container;
-  }
-  // Reading it also shows whether it is a container at all.
-  if (!HasUncommittedChanges(container)) const Container opened(container);
-  CommitLeftovers(container);
+  if (daemon.kind != kReader) Finish(*mount, daemon, discard);
+  if (daemon.kind == kWriter) SuggestCompaction(daemon.container);
   return ExitCode::kSuccess;
 }
 

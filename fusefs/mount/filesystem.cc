@@ -342,11 +342,34 @@ void Filesystem::GetUsage(fuse_req_t request, NodeId /*id*/) {
   fuse_reply_statfs(request, &status);
 }
 
+std::string Filesystem::Obey(Control control) {
+  if (control == Control::kCommit) {
+    container_.Commit();
+  } else if (control == Control::kCompact) {
+    container_.Compact();
+  } else if (control == Control::kRequireWritable) {
+    if (const std::string why = container_.WhyReadOnly(); !why.empty()) {
+      Fail(EROFS, "{}: cannot be written to, because {}; unmount it, and mount it again",
+           container_.path(), why);
+    }
+  } else if (control == Control::kLocate) {
+    try {
+      return container_.Locate().value_or("");
+    } catch (const Error& error) {
+      if (error.code() != ESTALE) throw;
+      throw Error(container_.NeedsCommit() ? ESTALE : EIDRM, error.what());
+    }
+  } else {
+    at_exit_ = control;
+  }
+  return {};
+}
+
 void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, void* /*argument*/,
                              fuse_file_info* /*file*/, unsigned /*flags*/, const void* /*in*/,
                              size_t /*in_size*/, size_t /*out_size*/) {
   const auto control = static_cast<Control>(command);
-  if (id != kRootNode || control < Control::kCommit || control > Control::kRequireWritable) {
+  if (id != kRootNode || control < Control::kCommit || control > Control::kLocate) {
     fuse_reply_err(request, ENOTTY);
     return;
   }
@@ -354,16 +377,7 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
   try {
     const uid_t caller = fuse_req_ctx(request)->uid;
     if (caller != 0 && caller != geteuid()) Fail(EPERM, "only the user who mounted it may do that");
-    if (control == Control::kCommit) {
-      container_.Commit();
-    } else if (control == Control::kRequireWritable) {
-      if (const std::string why = container_.WhyReadOnly(); !why.empty()) {
-        Fail(EROFS, "{}: cannot be written to, because {}; unmount it, and mount it again",
-             container_.path(), why);
-      }
-    } else {
-      at_exit_ = control;
-    }
+    Obey(control).copy(reply.message.data(), reply.message.size() - 1);
   } catch (const Error& error) {
     reply.code = error.code();
     std::string_view(error.what()).copy(reply.message.data(), reply.message.size() - 1);

@@ -42,6 +42,8 @@ class Filesystem {
   void ReplyEntry(fuse_req_t request, const Node& node);
   void ReplyAttributes(fuse_req_t request, NodeId id, const Attributes& attributes) const;
   void Create(fuse_req_t request, NodeId parent, const char* name, NewFile file);
+  // Returns the answer.
+  std::string Obey(Control control);
   void ReplyRemoved(fuse_req_t request, NodeId parent, const char* name);
 
   void Lookup(fuse_req_t request, NodeId parent, const char* name);

@@ -42,8 +42,11 @@ void RequestLoop::BlockSignals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-RequestLoop::RequestLoop(fuse_session* session)
-    : session_(session), device_(fuse_session_fd(session)), cores_(UsableCores()) {
+RequestLoop::RequestLoop(fuse_session* session, std::function<void()> on_lost)
+    : session_(session),
+      on_lost_(std::move(on_lost)),
+      device_(fuse_session_fd(session)),
+      cores_(UsableCores()) {
   const sigset_t signals = EndingSignals();
   signals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
   wake_watcher_ = Descriptor(eventfd(0, EFD_CLOEXEC));
@@ -82,7 +85,10 @@ void RequestLoop::Work() {
     const int size = fuse_session_receive_buf(session_, &request);
     --listening_;
     if (size == -EINTR) continue;
-    if (size <= 0) break;
+    if (size <= 0) {
+      on_lost_();
+      break;
+    }
     ++received_;
     if (watcher_sleeps_ && watcher_sleeps_.exchange(false)) WakeWatcher();
     fuse_session_process_buf(session_, &request);

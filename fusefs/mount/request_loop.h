@@ -22,7 +22,9 @@ class RequestLoop {
   // Before any thread is started: makes the signals that end a mount wait for Run.
   static void BlockSignals();
 
-  explicit RequestLoop(fuse_session* session);
+  // `on_lost` runs at once, on each thread that learns that the mount is gone.
+  explicit RequestLoop(
+      fuse_session* session, std::function<void()> on_lost = [] {});
 
   // Returns when the mount is gone, or after such a signal. `before_stopping` runs on another
   // thread while requests are still served.
@@ -42,6 +44,7 @@ class RequestLoop {
   void StopWorkers();
 
   fuse_session* session_;
+  const std::function<void()> on_lost_;
   const int device_;
   const size_t cores_;
   Descriptor signals_;

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
 
 #include "container/base/fail.h"
 #include "container/base/observer.h"
@@ -62,13 +63,22 @@ void ServeMount(Container& container, const std::string& point, const MountOptio
   if (fuse_session_mount(session.get(), point.c_str()) != 0) {
     Fail(EPERM, "{}: cannot mount there; see the line above", point);
   }
+  // Nothing waits for a daemon at unmount, so the next command may be a copy or a job. This has to
+  // come before it.
+  std::once_flag once;
+  const auto announce_end = [&] {
+    std::call_once(once, [&] {
+      if (filesystem.at_exit() == Control::kCommitAtExit) container.AnnounceCommit();
+      container.MarkFinishing();
+    });
+  };
   {
     const absl::Cleanup unmount = [&] {
-      container.MarkFinishing();
+      announce_end();
       filesystem.Stop();
       fuse_session_unmount(session.get());
     };
-    RequestLoop loop(session.get());
+    RequestLoop loop(session.get(), announce_end);
     on_mounted();
     filesystem.Start(session.get(), point);
     loop.Run([&] { filesystem.housekeeper().StopNotices(); });

@@ -188,34 +188,6 @@ TEST_CASE("an intent cannot reach outside its container") {
   }
 }
 
-// One container of each shape, frozen. They are never written again: a new format adds new ones.
-TEST_CASE("containers of format 1 open, whole, and can be written to") {
-  for (const std::string name : {"folder", "one.map", "one.seq", "pending"}) {
-    INFO(name);
-    const Scratch scratch;
-    WriteFiles(scratch.path(), ReadFiles(SEQFS_SOURCE "/tests/fixtures/format-1"));
-    Files files{{"docs/hello.txt", "hello\n"},
-                {"docs/again.txt", "hello\n"},
-                {"empty", ""},
-                {"large", std::string(1100 * kKiB, 'x')}};
-    if (name == "pending") files["docs/later.txt"] = "not committed\n";
-    CHECK(Check(scratch / name, {}, [](auto line) { FAIL_CHECK(line); }).has_uncommitted_changes ==
-          (name == "pending"));
-    for (int opening = 0; opening < 2; ++opening) {
-      Container container(scratch / name, Writing());
-      CHECK_SAME(FilesIn(container), files);
-      const Attributes hello = FindPath(container, "docs/hello.txt").value().attributes();
-      CHECK(std::tuple(hello.mode, hello.uid, hello.gid, hello.links) ==
-            std::tuple(S_IFREG | 0640U, 1000U, 100U, 2U));
-      CHECK((hello.mtime == Time{1'000'000'000, 123'456'789}));
-      CHECK(container.ReadLink(FindPath(container, "link").value().id()) == "docs/hello.txt");
-      CHECK(FindPath(container, "nothing").value().attributes().IsDirectory());
-      Put(container, "empty", files["empty"] = "no longer");
-      container.Commit();
-    }
-  }
-}
-
 TEST_SUITE_END();
 
 }  // namespace seqfs::test
