@@ -17,14 +17,14 @@ TEST_CASE("ls shows names, attributes and keys") {
   CHECK(Seqfs({"ls", odd}).out == "a\nc\xff\n");
   CHECK(Seqfs({"ls", odd, "/a/"}).out == "b\nb~2\n");
   CHECK(Seqfs({"ls", odd, "a/b"}).out == "a/b\n");
-  CHECK(Seqfs({"ls", "-R", "--keys", odd}).out == "a\na/b\t/a//b\na/b~2\ta/b\nc\xff\tc\xff\n");
-  CHECK(Seqfs({"cat", odd, "/a//b", "a/b~2"}).out == "123");
+  CHECK(Seqfs({"ls", "-R", "--keys", odd}).out == "a\na/b\ta/b\na/b~2\t/a//b\nc\xff\tc\xff\n");
+  CHECK(Seqfs({"cat", odd, "/a//b", "a/b", "a/b~2"}).out == "12312");
   CHECK(Seqfs({"ls", odd, "missing"}).status == 1);
 
   const auto listed = nlohmann::json::parse(Seqfs({"ls", "-R", "--keys", "--json", odd}).out);
   REQUIRE(listed.size() == 4);
   CHECK((listed[0]["type"] == "directory"));
-  CHECK((listed[1]["key"] == "/a//b" && listed[1]["size"] == 2));
+  CHECK((listed[2]["key"] == "/a//b" && listed[2]["size"] == 2));
   CHECK((listed[3]["path_hex"] == "63ff"));
 
   REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
