@@ -17,8 +17,7 @@ constexpr size_t kStreamHeadSize = 10;
 
 }  // namespace
 
-PlainStream::PlainStream(int file)
-    : file_(file), buffer_(256 * kKiB, '\0'), unread_(buffer_.data(), 0) {
+PlainStream::PlainStream(int file) : file_(file), buffer_(256 * kKiB, '\0') {
   Buffer(kStreamHeadSize);
   pump_ = DecompressorFor(unread_);
   is_compressed_ = pump_ != nullptr;
@@ -42,7 +41,7 @@ size_t PlainStream::ReadFile(std::span<char> out) {
 // Makes at least `size` bytes unread. Returns false if the file ends first.
 bool PlainStream::Buffer(size_t size) {
   while (unread_.size() < size) {
-    std::memmove(buffer_.data(), unread_.data(), unread_.size());
+    if (!unread_.empty()) std::memmove(buffer_.data(), unread_.data(), unread_.size());
     const size_t count = ReadFile(std::span(buffer_).subspan(unread_.size()));
     unread_ = {buffer_.data(), unread_.size() + count};
     if (count == 0) return false;

@@ -60,8 +60,10 @@ class ZipReader final : public ArchiveReader {
     // A zip cannot describe a device, and unzip makes a regular file of it.
     if (!attributes.IsDirectory() && !attributes.IsSymlink()) {
       attributes.mode = S_IFREG | (attributes.mode & ALLPERMS);
-      has_unread_content_ = true;
       attributes.size = entry_->size;
+      // libarchive fails to decode an empty LZMA member.
+      has_unread_content_ = entry_->size > 0;
+      if (!has_unread_content_) Verify();
       return member;
     }
     // A link's content is its target. A directory may have none, since it would be dropped.
@@ -72,6 +74,7 @@ class ZipReader final : public ArchiveReader {
   }
 
   std::string_view Read() override {
+    if (!has_unread_content_) return {};
     const la_ssize_t count = archive_read_data(zip_.get(), piece_.data(), piece_.size());
     if (count < 0) FailInMember(zip_.reason());
     const std::string_view piece(piece_.data(), count);

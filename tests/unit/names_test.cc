@@ -89,7 +89,9 @@ void CheckKeysGiveTheirValues(const std::string& path, const Files& values,
                               const OpenOptions& options = {}) {
   std::vector<std::string> arguments{"cat", path, "--"};
   std::string expected;
-  for (const auto& [key, value] : values) {
+  for (const auto& record : values) {
+    const std::string& key = record.first;
+    const std::string& value = record.second;
     CAPTURE(key);
     Container container(path, options);
     const auto node = FindKey(container, key);
