@@ -15,7 +15,8 @@ namespace {
 
 constexpr size_t kTarBlock = 512;
 constexpr size_t kTarEndSize = 2 * kTarBlock;
-constexpr size_t kTarBufferSize = 256 * kKiB;
+// A member that crosses the end of the buffer takes one more write, so the buffer is large.
+constexpr size_t kTarBufferSize = kMiB;
 // The headers that mark a later volume lie within this much of its start.
 constexpr size_t kVolumeHeadSize = 16 * kTarBlock;
 

@@ -185,9 +185,9 @@ TEST_CASE("a sparse member has its whole length") {
 TEST_CASE("damage that a checksum shows late stores nothing, and blames no intact member") {
   const Scratch scratch;
   Random random(1);
-  WriteFiles(scratch / "in", {{"intact-1", random.Noise(400'000)},
-                              {"hit", random.Noise(400'000)},
-                              {"intact-2", random.Noise(400'000)}});
+  WriteFiles(scratch / "in", {{"intact-1", random.Noise(1'200'000)},
+                              {"hit", random.Noise(1'200'000)},
+                              {"intact-2", random.Noise(1'200'000)}});
   REQUIRE_SUCCESS(Shell(scratch.path(), R"sh(
     cd in
     for ending in gz bz2 xz zst; do tar -caf ../a.tar.$ending intact-1 hit intact-2; done
@@ -196,7 +196,7 @@ TEST_CASE("damage that a checksum shows late stores nothing, and blames no intac
   for (const std::string name : kShapeNames) Store(scratch / name, {{"hit", "old"}});
   for (const std::string ending : {"tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "zip"}) {
     CAPTURE(ending);
-    FlipByte(scratch / "a." + ending, 600'000);
+    FlipByte(scratch / "a." + ending, 2'300'000);
     REQUIRE_SUCCESS(ToolboxScript(scratch, "archive=a." + ending + R"sh(
       state() { find folder one.* .one.* -type f -exec md5sum {} + | sort; }
       before=$(state)
@@ -211,7 +211,8 @@ TEST_CASE("damage that a checksum shows late stores nothing, and blames no intac
 
 TEST_CASE("a damaged archive does not keep the other sources out") {
   const Scratch scratch;
-  WriteFiles(scratch.path(), {{"a", "1"}, {"b", Random(1).Noise(900'000)}, {"c", "3"}, {"d", "4"}});
+  WriteFiles(scratch.path(),
+             {{"a", "1"}, {"b", Random(1).Noise(3 * kMiB)}, {"c", "3"}, {"d", "4"}});
   REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
     tar -czf a.tgz a; tar -czf c.tgz c; tar -cz d b | head -c -1 >cut.tgz; cp cut.tgz cut2.tgz
     exits 1 seqfs pack files a.tgz cut.tgz cut2.tgz c.tgz; says cut.tgz; says cut2.tgz
@@ -253,7 +254,7 @@ TEST_CASE("a zip with names in a legacy code page needs that to be named") {
 
 TEST_CASE("tars in a row all arrive, and nothing else may follow a tar") {
   const Scratch scratch;
-  WriteFiles(scratch.path(), {{"a", Random(1).Noise(260'000)}, {"b", "2"}});
+  WriteFiles(scratch.path(), {{"a", Random(1).Noise(kMiB - 2048)}, {"b", "2"}});
   REQUIRE_SUCCESS(ToolboxScript(scratch, R"sh(
     tar -cf a.tar a; tar -cf b.tar b; tar -cf empty.tar -T /dev/null; gzip -k a.tar b.tar; xz -k b.tar
     for files in 'a.tar b.tar' 'empty.tar a.tar empty.tar b.tar' 'a.tar.gz b.tar.gz' 'a.tar.gz b.tar.xz'; do
