@@ -35,9 +35,12 @@ struct NodeName {
 struct Listed {
   std::string_view name;
   const Attributes& attributes;
-  std::string_view target;  // Of a symbolic link.
-  const std::function<Node()>& hold;
-  std::pair<uint64_t, uint64_t> place{};  // Many files are read fastest in this order.
+  std::string_view target;                 // Of a symbolic link.
+  const std::function<Node()>& hold_node;  // Takes a hold on the file, as Lookup does.
+  std::pair<uint64_t, uint64_t> place{};   // Many files are read fastest in this order.
+
+  // The same, for a caller that needs only the id.
+  NodeId hold() const { return hold_node().id; }
 };
 
 // Returns false to stop. It must not call the container.

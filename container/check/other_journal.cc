@@ -50,7 +50,7 @@ class JournalRescuer {
         if (attributes.IsDirectory() ||
             (is_new && (attributes.IsRegular() || attributes.IsSymlink()))) {
           (attributes.IsDirectory() ? directories : files)
-              .emplace_back(listed.hold().id, JoinPath(above, listed.name));
+              .emplace_back(listed.hold(), JoinPath(above, listed.name));
         }
         return true;
       });

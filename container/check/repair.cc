@@ -18,7 +18,8 @@ class Repairer {
   Repairer(Container& container, const Reporter& report)
       : container_(container), session_(container.session()), report_(report) {}
 
-  void Run() {
+  // Returns whether it may have taken in parts that it has not inspected.
+  bool Run() {
     const Inspection found = Inspect(session_);
     const auto snapshot = session_.snapshot();
     const Layout& layout = session_.layout();
@@ -36,7 +37,7 @@ class Repairer {
     for (const uint64_t id : found.bad_indexes) {
       if (!found.damaged_parts.contains(id)) RebuildIndex(*snapshot, snapshot->InfoOf(id));
     }
-    if (!needs_commit) return;
+    if (!needs_commit) return false;
 
     for (const uint64_t id : found.damaged_parts) {
       if (IsStillThere(*snapshot, snapshot->InfoOf(id)))
@@ -46,6 +47,7 @@ class Repairer {
     session_.CommitAdjusted([&](const auto& folded) { return Adjust(*folded, found); },
                             {.sets_damage_aside = true});
     report_("committed " + layout.path);
+    return !findings.faults.empty();
   }
 
  private:
@@ -165,9 +167,11 @@ class Repairer {
 
 void Repair(const std::string& path, OpenOptions options, const Reporter& report) {
   options.access = Access::kWrite;
-  Container container(
-      std::make_unique<Session>(path, std::move(options), Session::Purpose::kRepair));
-  Repairer(container, report).Run();
+  const auto repair = [&] {
+    Container container(std::make_unique<Session>(path, options, Session::Purpose::kRepair));
+    return Repairer(container, report).Run();
+  };
+  if (repair()) repair();
 }
 
 }  // namespace seqfs

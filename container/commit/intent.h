@@ -33,11 +33,14 @@ struct Intent {
     std::string hidden{};
     std::optional<Fingerprint> before{};  // Of what `target` held; empty if nothing was there.
     Fingerprint content{};                // Of what is installed or appended.
+    // `target` only follows from a file that another step verifies, so it may be any file.
+    bool is_derived = false;
 
     bool is_done = false;  // Not stored.
 
     static void Fields(auto& self, auto& archive) {
-      archive.Extensible(self.kind, self.target, self.hidden, self.before, self.content);
+      archive.Extensible(self.kind, self.target, self.hidden, self.before, self.content,
+                         self.is_derived);
     }
   };
 

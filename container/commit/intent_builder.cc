@@ -62,6 +62,14 @@ void IntentBuilder::Remove(Phase phase, const std::string& target) {
   }
 }
 
+void IntentBuilder::ReplaceIndex(const std::string& staged, const std::string& target) {
+  Add(kClear, StepKind::kRemove, target, NewRetiredPath(layout_), std::nullopt);
+  phases_[kClear].back().is_done = !layout_.storage->Stat(target);
+  phases_[kClear].back().is_derived = true;
+  Install(kSettle, staged, target);
+  phases_[kSettle].back().is_derived = true;
+}
+
 std::string IntentBuilder::SetAside(const std::string& target, std::string_view name) {
   std::string kept = FreeKeptPath(layout_, name);
   Add(kSettle, StepKind::kRemove, target, kept, FingerprintToRemove(layout_, target));

@@ -18,6 +18,8 @@ class IntentBuilder {
   void Append(const std::string& staged, const std::string& target, uint64_t offset);
   // Does nothing if `target` is not there.
   void Remove(Phase phase, const std::string& target);
+  // For a MapFile whose data other steps change: the old index is gone while they do.
+  void ReplaceIndex(const std::string& staged, const std::string& target);
   // Removes `target` into the kept folder. Returns where it will be.
   std::string SetAside(const std::string& target, std::string_view name);
 

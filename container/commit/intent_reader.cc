@@ -47,7 +47,8 @@ class StepVerifier {
 
   bool IsInstalled(const Intent::Step& step, const std::string& target) {
     const auto found = Fingerprint::At(storage_, target);
-    if (found && found != step.content && found != step.before) FailChanged(target);
+    if (found && found != step.content && found != step.before && !step.is_derived)
+      FailChanged(target);
     if (found == step.content) installed_.insert(target);
     return found == step.content;
   }
@@ -66,7 +67,7 @@ class StepVerifier {
   bool IsRemoved(const Intent::Step& step, const std::string& target) {
     const auto found = FingerprintToRemove(layout_, target);
     if (!found || installed_.contains(target)) return true;
-    if (found == step.before) return false;
+    if (found == step.before || step.is_derived) return false;
     // Once the commit is complete, what has come since is none of its business.
     if (!has_new_manifest_) FailChanged(target);
     return true;

@@ -46,7 +46,7 @@ class IntentUpgrader {
     if (step.kind == OldStep::Kind::kRemove) return AddRemoval(phase, step, to);
     const std::string from = PathOf(step.from);
     const bool is_staged = storage_.Stat(from).has_value();
-    if (!is_staged && !storage_.Stat(to)) FailDamaged("{} is missing", from);
+    if (!is_installed_ && !is_staged && !storage_.Stat(to)) FailDamaged("{} is missing", from);
     if (step.kind == OldStep::Kind::kAppend) {
       if (is_installed_) return true;
       RequireResult(to, to);

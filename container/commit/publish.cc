@@ -98,6 +98,7 @@ class Publisher {
     for (const PartInfo& part : survey.retired) {
       SetAside(layout_.PartPath(part), "an earlier commit had retired it");
     }
+    for (const std::string& path : survey.hollow_parts) steps_.Remove(kSettle, path);
     if (!options_.sets_damage_aside) return;
     for (const Survey::Damaged& file : survey.damaged) SetAside(file.path, "it is damaged");
   }
@@ -272,8 +273,7 @@ class Publisher {
     }
     if (old.is_map_file) {
       steps_.Remove(kClear, JoinPath(layout_.PartPath(old), "bloom"));
-      steps_.Remove(kClear, layout_.IndexPath(old));
-      steps_.Install(kSettle, layout_.IndexPath(staged), layout_.IndexPath(old));
+      steps_.ReplaceIndex(layout_.IndexPath(staged), layout_.IndexPath(old));
     }
     replaced_.insert({old.id, staged.id});
     PartInfo& part = parts_.emplace_back(staged);

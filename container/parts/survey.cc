@@ -118,6 +118,10 @@ class Surveyor {
     const auto entries = layout_.storage->List(path);
     if (HasEntry(entries, kHiddenFolderName)) survey_.members.push_back(name);
     if (IsMapFile(entries)) return AddPart(name, true);
+    const auto is_sidecar = [](const DirectoryEntry& entry) { return IsSidecarName(entry.name); };
+    if (IsOwnPartName(name) && std::ranges::all_of(entries, is_sidecar)) {
+      return survey_.hollow_parts.push_back(path);
+    }
     if (entries.empty()) survey_.strays.push_back(path + ": an empty folder");
     ancestors_.push_back(inode);
     AddFolder(name, entries);

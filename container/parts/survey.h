@@ -21,6 +21,8 @@ struct Survey {
   std::vector<PartInfo> parts;
   // Parts that the manifest has retired, and that a copy of an older state has left.
   std::vector<PartInfo> retired;
+  // The folders of such parts, which a copy that deletes only files has left empty.
+  std::vector<std::string> hollow_parts;
   Header model;                     // The first part's, with its metadata but without labels.
   uint64_t container = 0;           // As the first labelled part says.
   uint32_t mode = ALLPERMS;         // The permissions that all parts grant.

@@ -242,6 +242,10 @@ class Loader {
           ": a later commit has retired this part, so it is not shown, but Hadoop would read it; "
           "'seqfs commit' sets it aside");
     }
+    for (const std::string& path : survey_.hollow_parts) {
+      findings_.hazards.push_back(path +
+                                  ": an empty part, on which jobs fail; 'seqfs commit' removes it");
+    }
     const bool is_marked = std::ranges::count(survey_.marked_folders, "") > 0;
     if (is_marked && hidden_.committed && !hidden_.journal) {
       findings_.is_mixture |= !is_exact_;

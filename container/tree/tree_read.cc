@@ -99,7 +99,7 @@ bool Tree::IsTallerThan(NodeId directory, size_t levels) {
     pending.pop_back();
     const absl::Cleanup release = [&] { Release(next.first, 1); };
     List(next.first, {}, [&](const Listed& listed) {
-      if (listed.attributes.IsDirectory()) pending.emplace_back(listed.hold().id, next.second + 1);
+      if (listed.attributes.IsDirectory()) pending.emplace_back(listed.hold(), next.second + 1);
       return true;
     });
   }

@@ -319,7 +319,7 @@ void Filesystem::List(fuse_req_t request, NodeId id, size_t size, off_t offset,
   };
   container_.List(id, offsets_.NameBefore(container_, id, offset), [&](const Listed& listed) {
     if (!fits(listed.name)) return false;
-    const Node node = listed.hold();
+    const Node node = listed.hold_node();
     held.push_back(node.id);
     add(node, offsets_.NoteListed(listed.name));
     return true;

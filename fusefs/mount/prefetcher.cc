@@ -101,7 +101,7 @@ void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
   container_.List(directory, std::string(window_end_), [&](const Listed& listed) {
     window_end_ = listed.name;
     if (IsSmallFile(listed.attributes)) {
-      files.push_back({{container_, listed.hold()}, window_end_});
+      files.push_back({{container_, listed.hold_node()}, window_end_});
       size += listed.attributes.size;
     }
     return ++seen < kWindowFiles && size < kWindowSize;

@@ -65,7 +65,9 @@ TEST_CASE("Hadoop reads exactly the expected records after its container is edit
         if (!file.second.starts_with("SEQ") || Contains(file.first, "seqfs/") ||
             file.first.ends_with("index"))
           continue;
-        CHECK_SAYS(HadoopHeader(scratch / file.first), encoding.codec + " written.by=the judge");
+        const std::string header = HadoopHeader(scratch / file.first);
+        CHECK_SAYS(header, encoding.codec + ' ');
+        CHECK_SAYS(header, " written.by=the judge");
       }
       if (how.kind == "sequence") continue;
       for (const auto& [key, value] : changed) CHECK(HadoopGet(path, {key}, true).at(0) == value);

@@ -101,6 +101,9 @@ TEST_CASE("a retired part that a copy brings back is not shown, and check names 
     seqfs commit copy; seqfs check copy
     [[ $(seqfs cat copy/_seqfs/kept/part-00000.old g) == 1 ]]
 
+    mkdir copy/part-00000; shows copy a=2 k=1  # As 'aws s3 sync --delete' leaves it.
+    exits 3 seqfs check copy; seqfs commit copy; seqfs check copy
+
     exits 3 seqfs ls bare; says 'not those of one commit'
     rm -r bare/part-00000; shows bare a=2 k=1)sh"));
   CheckHadoopSees(scratch / "copy", {{"a", "2\n"}, {"k", "1\n"}});

@@ -38,7 +38,8 @@ class Meddler {
       Settle([&] {
         random_.OneIn(6) ? writer_->container().Compact() : writer_->container().Commit();
       });
-      Meddle();
+      // Only a copy of a container at rest leaves the journal of an older copy in place.
+      for (int i = 0; i < 2; ++i) Meddle();
       if (is_disturbed_) Recover();
     }
     return fault_;
@@ -107,23 +108,26 @@ class Meddler {
     CopyToBackup();
   }
 
-  CopyMode RandomMode() {
-    const CopyMode mode{random_.OneIn(3), !random_.OneIn(4), random_.OneIn(2)};
-    story_ += fmt::format("(deletes {}, hidden {}); ", mode.deletes, mode.takes_hidden);
-    return mode;
+  CopyMode RandomMode() { return {random_.OneIn(3), !random_.OneIn(3), random_.OneIn(2)}; }
+
+  void Copy(const std::string& from, const std::string& to, const CopyMode& mode) {
+    story_ +=
+        fmt::format("{} to {}{}{}{}; ", NameOf(from), NameOf(to), mode.deletes ? ", deleting" : "",
+                    mode.takes_hidden ? "" : ", not hidden", mode.skips ? ", interrupted" : "");
+    CopyOver(from, to, mode);
   }
 
   void CopyToBackup() {
     Backup& backup = backups_.at(random_.Below(backups_.size()));
-    story_ += fmt::format("copy to {} ", NameOf(backup.folder));
     CopyMode mode = RandomMode();
-    if (random_.OneIn(12)) mode.skips = [this] { return random_.OneIn(4); };
+    if (random_.OneIn(8)) mode.skips = [this] { return random_.OneIn(4); };
+    if (&backup == backups_.data()) mode = {.in_place = mode.in_place};  // A nightly rsync.
     if (random_.OneIn(10)) fs::remove_all(backup.folder);
     const bool is_whole = mode.takes_hidden && !mode.skips;
     const bool is_fresh = !fs::exists(backup.folder) || (mode.deletes && is_whole);
     backup.line = is_whole && (is_fresh || backup.line == line_) ? line_ : 0;
     backup.was_interrupted = mode.skips || (backup.was_interrupted && !is_fresh);
-    CopyOver(home_, backup.folder, mode);
+    Copy(home_, backup.folder, mode);
     if (!fs::exists(JoinPath(backup.folder, name_))) return;
     if (forge_) forge_(LayoutAt(backup.folder));
     Judge({backup.folder, name_, backup.line != 0 ? std::optional(state_) : std::nullopt,
@@ -144,8 +148,7 @@ class Meddler {
   void Restore() {
     const Backup& backup = random_.Pick(backups_);
     if (!fs::exists(backup.folder) || backup.was_interrupted) return;
-    story_ += fmt::format("restore from {} ", NameOf(backup.folder));
-    CopyOver(backup.folder, home_, RandomMode());
+    Copy(backup.folder, home_, RandomMode());
     is_disturbed_ = true;
   }
 
@@ -196,7 +199,8 @@ Forgery ForgeManifest(const std::function<void(const Layout&, Manifest&)>& chang
   return [change](const Layout& copy) {
     const std::string path = copy.Hidden(kManifestName);
     auto manifest = ManifestIfSound(*copy.storage, path);
-    if (!manifest || copy.storage->Stat(copy.Hidden(kIntentName))) return;
+    const auto intent = FindIntent(copy);
+    if (!manifest || (intent && intent->standing == FoundIntent::Standing::kInForce)) return;
     change(copy, *manifest);
     copy.storage->Remove(path);
     WriteManifest(copy, path, *manifest);

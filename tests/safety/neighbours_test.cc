@@ -21,7 +21,7 @@ TEST_CASE("adding leaves every visible part as it is, until a compaction") {
     for day in {2..15}; do
       parts >before; exits 0 put c $day=$day; [[ ! -s err && -z $(comm -23 before <(parts)) ]]
     done
-    seqfs info c >out; exits 1 grep compact out
+    seqfs info c >info; exits 1 grep compact info
     exits 0 put c 16=16; says "'seqfs compact c' merges them"
     seqfs info c | grep "small parts: *16; 'seqfs compact'"
     seqfs mount c mnt; echo 17 >mnt/17; exits 0 seqfs commit mnt; says 'seqfs compact'

@@ -68,12 +68,12 @@ TEST_CASE("fsync and unmount fail, and say why, when the container is removed or
       start_mount live/$c; echo 2 >mnt/b
       )sh" + meddle +
                  R"sh(
-      cp -a live left
       exits 1 sync mnt/b; says 'Stale file handle'
+      cp -a live left
       exits 1 touch mnt/later
       exits 1 script -qec 'seqfs unmount mnt' /dev/null; grep 'while it was being written to.*still mounted' out
       exits 1 seqfs commit mnt
-      [[ $(<mnt/a) == 1 ]]
+      [[ $(ls mnt | xargs) == 'a b' ]]
       seqfs unmount --discard mnt; wait $daemon
       diff -r -x lock left live)sh");
   }
@@ -129,8 +129,8 @@ TEST_CASE("two hosts cannot both write, and a commit works, by the rules of NFS"
       exits 5 put shared/$c x=x
 
       # NFS grants an exclusive lock only on a regular file that is open for writing.
-      info=$(grep -l '^lock:.*FLOCK' /proc/$daemon/fdinfo/*)
-      [[ -f ${info/fdinfo/fd} ]]; (($(awk '/^flags/ { print $2 }' "$info") & 3))
+      lock=$(find /proc/$daemon/fd -lname '*/lock')
+      [[ -f $lock ]]; (($(awk '/^flags/ { print $2 }' "${lock/fd/fdinfo}") & 3))
 
       seqfs mount -o ro host1/$c mnt2
       echo 2 >mnt/a; seqfs commit mnt; echo 3 >mnt/a; seqfs unmount mnt; wait $daemon

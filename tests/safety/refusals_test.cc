@@ -33,7 +33,7 @@ TEST_CASE("storage that cannot rename or lock is mounted read-only, with the rea
     put $c a=1; mkdir source; echo 2 >source/b
     for fault in renameat:error=ENOSYS=rename flock:error=ENOLCK=lock; do
       without() { traced -o /dev/null -e trace=${fault%%:*} -e inject=${fault%=*} seqfs "$@"; }
-      without mount -f $c mnt 2>log & daemon=$!
+      without mount -f $c mnt &>log & daemon=$!
       until grep -q " $PWD/mnt " /proc/self/mounts; do kill -0 $daemon; sleep 0.01; done
       [[ $(<mnt/a) == 1 ]]; exits 1 touch mnt/b; says 'Read-only file system'
       seqfs unmount mnt; wait $daemon
@@ -57,7 +57,7 @@ TEST_CASE("of several packs that create one container, each succeeds or exits wi
     done
 
     # The first is slow, and the container appears while it works.
-    rm -rf $c .$c.seqfs; mkfifo pipe; seqfs pack $c - <pipe 2>slow & slow=$!; exec 3>pipe
+    rm -rf $c .$c.seqfs; mkfifo pipe; seqfs pack $c - <pipe &>slow & slow=$!; exec 3>pipe
     until [[ -e .$c.seqfs-draft/$c ]]; do kill -0 $slow; sleep 0.01; done
     exits 5 seqfs pack $c source1; says 'another command is creating it'
     put other-$c 2=2; mv other-$c $c

@@ -30,7 +30,7 @@ inline Outcome SafetyScript(const Scratch& scratch, const std::string& script) {
     traced() { ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 strace -f "$@"; }
     killed_at() { exits 137 traced -o /dev/null -e trace="$1" -e inject="$1":signal=KILL:when="$2" "${@:3}"; }
     start_mount() {
-      seqfs mount -f "$1" mnt 2>daemon.log & daemon=$!
+      seqfs mount -f "$1" mnt &>daemon.log & daemon=$!
       until grep -q " $PWD/mnt " /proc/self/mounts; do kill -0 $daemon; sleep 0.01; done
     }
     kill_daemon() { kill -9 $daemon; wait $daemon 2>/dev/null || true; }

@@ -68,12 +68,12 @@ TEST_CASE("the whole records of a cut file are served and committed, in spite of
   if (!CanMount() || !HasHadoop()) return;
   const Scratch scratch;
   Files files;
-  for (int i = 100; i < 200; ++i) files[std::to_string(i)] = "value " + std::to_string(i);
+  for (int i = 100; i < 205; ++i) files[std::to_string(i)] = "value " + std::to_string(i);
   HadoopWrite(scratch / "f.seq", {}, RecordsOf(files));
   REQUIRE(std::filesystem::file_size(scratch / "f.seq") % 512 > 100);
   std::filesystem::resize_file(scratch / "f.seq",
                                std::filesystem::file_size(scratch / "f.seq") - 3);
-  files.erase("199");
+  files.erase("204");
   Mount mount(scratch / "f.seq");
   CHECK_SAME(ReadFiles(mount.path()), files);
   WriteFile(mount / "new", files["new"] = "added");

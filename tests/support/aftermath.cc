@@ -27,6 +27,12 @@ std::multiset<std::string> AllContentsOf(const Files& files) {
   return contents;
 }
 
+std::multiset<std::string> ContentsSeenByHadoop(const std::string& container) {
+  std::multiset<std::string> contents;
+  for (const auto& record : HadoopScan(container)) contents.insert(record.second.substr(4));
+  return contents;
+}
+
 // The values in the parts below `folder`, each read by itself: those that Hadoop sees, and with
 // `also_kept` those that have been set aside.
 Contents StoredContents(const std::string& folder, bool also_kept) {
@@ -108,10 +114,7 @@ class Judge {
     if (!view_.state && view_.why_not.empty()) Fail(EINVAL, "it fails, and does not say why");
     if (!view_.state || aftermath_.may_lack_files) return;
     const Files files = RegularFilesOf(*view_.state);
-    // A tail that has come without its hidden folder passes for Hadoop's, and gives way to old
-    // names.
-    if (history_.HasFiles(files) || (aftermath_.name != "folder" && history_.HasContents(files)))
-      return;
+    if (history_.HasContents(files)) return;
     Fail(EINVAL, "a state that never was: {}", Difference(files, {}));
   }
 
@@ -125,7 +128,7 @@ class Judge {
     if (is_sound && !view_.state) Fail(EINVAL, "check finds it sound, but: {}", view_.why_not);
     if (!aftermath_.is_thorough) return;
     const Files shown = view_.state ? RegularFilesOf(*view_.state) : Files();
-    if (is_sound && !shown.empty() && FilesOf(HadoopScan(path_)) != shown) {
+    if (is_sound && !shown.empty() && ContentsSeenByHadoop(path_) != AllContentsOf(shown)) {
       Fail(EINVAL, "check finds it sound, but Hadoop reads other files");
     }
     for (const std::string command : {"extract", "convert"}) {
@@ -176,9 +179,7 @@ class Judge {
 
 }  // namespace
 
-void History::Add(const State& state) {
-  contents_.insert(AllContentsOf(*files_.insert(RegularFilesOf(state)).first));
-}
+void History::Add(const State& state) { contents_.insert(AllContentsOf(RegularFilesOf(state))); }
 
 bool History::HasContents(const Files& files) const {
   return contents_.contains(AllContentsOf(files));

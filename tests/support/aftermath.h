@@ -14,11 +14,10 @@ namespace seqfs::test {
 class History {
  public:
   void Add(const State& state);
-  [[nodiscard]] bool HasFiles(const Files& files) const { return files_.contains(files); }
+  // Names are left out: without the hidden folder, those of repeated keys are made up anew.
   [[nodiscard]] bool HasContents(const Files& files) const;
 
  private:
-  std::set<Files> files_;
   std::set<std::multiset<std::string>> contents_;
 };
 

@@ -15,7 +15,7 @@ void WalkBelow(Container& container, NodeId directory, const std::string& path,
                const std::function<void(const std::string&, const HeldNode&)>& visit) {
   std::vector<std::pair<std::string, HeldNode>> children;
   container.List(directory, {}, [&](const Listed& listed) {
-    children.emplace_back(JoinPath(path, listed.name), HeldNode(container, listed.hold()));
+    children.emplace_back(JoinPath(path, listed.name), HeldNode(container, listed.hold_node()));
     return true;
   });
   for (const auto& [child_path, node] : children) {

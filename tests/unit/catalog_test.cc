@@ -54,8 +54,8 @@ TEST_CASE("the sorter is stable, also when it spills") {
 TEST_CASE("a newer format version is refused by name") {
   const Scratch scratch;
   WriteFile(scratch / "c/_seqfs/manifest",
-            EncodeHeader({.metadata = {{"seqfs.version", "2"}}, .marker = HandMade::kMarker}));
-  CHECK_SAYS(MessageOf([&] { FilesIn(scratch / "c"); }), "manifest: has format version 2");
+            EncodeHeader({.metadata = {{"seqfs.version", "3"}}, .marker = HandMade::kMarker}));
+  CHECK_SAYS(MessageOf([&] { FilesIn(scratch / "c"); }), "manifest: has format version 3");
 }
 
 TEST_SUITE_END();

@@ -57,11 +57,13 @@ TEST_CASE("discarding also drops what was folded") {
     const Scratch scratch;
     Store(scratch / name, {{"a", "1"}});
     const Files before = ReadFiles(scratch.path());
-    Container container(scratch / name, Writing());
-    Put(container, "a", "2");
-    container.Fold();
-    Put(container, "b", "3");
-    container.Discard();
+    {
+      Container container(scratch / name, Writing());
+      Put(container, "a", "2");
+      container.Fold();
+      Put(container, "b", "3");
+      container.Discard();
+    }
     CHECK_SAME(ReadFiles(scratch.path()), before);
   }
 }
