@@ -27,11 +27,11 @@ constexpr size_t kMaxHeaders = 256;
 // Less than this within the time-out counts as nothing, so that a trickle ends too.
 constexpr uint64_t kLeastProgress = 16 * kKiB;
 
-Seconds TimeoutFromEnvironment() {
-  const std::string text = FromEnvironment({"SEQFS_TIMEOUT"});
-  double seconds = 30;
+Seconds SecondsFromEnvironment(const char* name, Seconds otherwise) {
+  const std::string text = FromEnvironment({name});
+  double seconds = otherwise.count();
   if (!text.empty() && (!absl::SimpleAtod(text, &seconds) || !(seconds > 0 && seconds <= 86400))) {
-    Fail(EINVAL, "SEQFS_TIMEOUT={}: give a number of seconds, above 0 and up to 86400", text);
+    Fail(EINVAL, "{}={}: give a number of seconds, above 0 and up to 86400", name, text);
   }
   return Seconds(seconds);
 }
@@ -98,8 +98,6 @@ void SetCredentials(CURL* handle, const Credentials& credentials) {
   curl_easy_setopt(handle, CURLOPT_PASSWORD, credentials.password.c_str());
   if (credentials.kind == Kind::kKerberos) {
     curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
-  } else if (credentials.kind == Kind::kAws) {
-    curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, ("aws:amz:" + credentials.region + ":s3").c_str());
   }
 }
 
@@ -122,10 +120,13 @@ void Reply::Fail(std::string_view detail) const {
               message);
 }
 
-HttpClient::HttpClient(const std::string& ca_bundle)
-    : ca_bundle_(ca_bundle.empty() ? PathFromEnvironment({"SSL_CERT_FILE", "CURL_CA_BUNDLE"})
-                                   : ca_bundle),
-      timeout_(TimeoutFromEnvironment()) {
+HttpClient::HttpClient(HttpOptions options)
+    : options_(std::move(options)),
+      timeout_(SecondsFromEnvironment("SEQFS_TIMEOUT", Seconds(30))),
+      first_pause_(SecondsFromEnvironment("SEQFS_RETRY_PAUSE", timeout_ / 150)) {
+  if (options_.ca_bundle.empty()) {
+    options_.ca_bundle = PathFromEnvironment({"SSL_CERT_FILE", "CURL_CA_BUNDLE"});
+  }
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (started != CURLE_OK) Fail(EIO, "libcurl does not start: {}", curl_easy_strerror(started));
 }
@@ -141,10 +142,9 @@ HttpClient::Handle HttpClient::TakeHandle() {
 
 Reply HttpClient::GetOnce(const Request& request, std::string& redirect) {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
-  for (const auto* lines : {&request.headers, &request.credentials.headers}) {
-    for (const std::string& line : *lines) {
-      headers.reset(curl_slist_append(headers.release(), line.c_str()));
-    }
+  const auto& sign = request.credentials.sign;
+  for (const std::string& line : sign ? sign(request.url, request.headers) : request.headers) {
+    headers.reset(curl_slist_append(headers.release(), line.c_str()));
   }
   std::array<char, CURL_ERROR_SIZE> cause{};
   Handle owned = TakeHandle();
@@ -165,7 +165,10 @@ Reply HttpClient::GetOnce(const Request& request, std::string& redirect) {
   for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_XFERINFODATA}) {
     curl_easy_setopt(handle, option, &transfer);
   }
-  if (!ca_bundle_.empty()) curl_easy_setopt(handle, CURLOPT_CAINFO, ca_bundle_.c_str());
+  if (!options_.ca_bundle.empty()) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, options_.ca_bundle.c_str());
+  }
+  if (!options_.uses_proxies) curl_easy_setopt(handle, CURLOPT_PROXY, "");
   SetCredentials(handle, request.credentials);
 
   const CURLcode result = curl_easy_perform(handle);
@@ -229,7 +232,7 @@ Reply HttpClient::Get(Request request) {
 void HttpClient::Repeat(std::string_view name, absl::FunctionRef<void()> attempt,
                         const std::stop_token& stop) {
   const auto deadline = Clock::now() + 2 * timeout_;
-  Seconds pause = timeout_ / 150;
+  Seconds pause = first_pause_;
   for (int attempts = 1;; ++attempts, pause *= 2) {
     try {
       return attempt();
@@ -243,7 +246,7 @@ void HttpClient::Repeat(std::string_view name, absl::FunctionRef<void()> attempt
       std::mutex mutex;
       std::unique_lock lock(mutex);
       std::condition_variable_any().wait_for(
-          lock, stop, std::clamp(error.least_pause(), jitter * pause, timeout_),
+          lock, stop, std::min(std::max(error.least_pause(), jitter * pause), timeout_),
           [] { return false; });
     } catch (const Error& error) {
       Fail(error.code(), "{}: {}", name, Censor(error.what()));

@@ -33,14 +33,16 @@ class TransientError : public Error {
   Seconds least_pause_;
 };
 
+using HeaderLines = std::vector<std::string>;
+
 struct Credentials {
-  enum class Kind { kNone, kBasic, kKerberos, kAws };
+  enum class Kind { kNone, kBasic, kKerberos };
 
   Kind kind = Kind::kNone;
   std::string user{};
   std::string password{};
-  std::string region{};
-  std::vector<std::string> headers{};
+  // If set, gives the headers to send in place of the request's own. Called for each redirect too.
+  std::function<HeaderLines(const std::string& url, const HeaderLines& own)> sign{};
   // They go only to the request's origin and, over TLS, to hosts that end in this.
   std::string trusted_domain{};
 };
@@ -48,7 +50,7 @@ struct Credentials {
 struct Request {
   std::string url;
   Credentials credentials{};
-  std::vector<std::string> headers{};
+  HeaderLines headers{};
   uint64_t most_bytes = 64 * kMiB;  // Of a successful reply's body.
   std::stop_token stop{};
 };
@@ -67,11 +69,17 @@ struct Reply {
   bool is_too_long = false;  // The rest was not downloaded.
 };
 
+struct HttpOptions {
+  // Without it, certificates are verified by SSL_CERT_FILE or else by the system's.
+  std::string ca_bundle{};
+  // Whether http_proxy, https_proxy and all_proxy apply.
+  bool uses_proxies = true;
+};
+
 // Makes GET requests over connections that it keeps. Thread-safe.
 class HttpClient {
  public:
-  // Without `ca_bundle`, certificates are verified by SSL_CERT_FILE or else by the system's.
-  explicit HttpClient(const std::string& ca_bundle = {});
+  explicit HttpClient(HttpOptions options = {});
 
   // One attempt, which follows redirects. Throws only if there is no whole reply.
   Reply Get(Request request);
@@ -99,8 +107,9 @@ class HttpClient {
   Reply GetOnce(const Request& request, std::string& redirect);
   Handle TakeHandle();
 
-  std::string ca_bundle_;
+  HttpOptions options_;
   Seconds timeout_;
+  Seconds first_pause_;
   std::atomic<bool> was_answered_ = false;
   std::mutex mutex_;  // Guards both below.
   std::vector<Handle> idle_;

@@ -10,14 +10,11 @@
 
 #include "container/base/fail.h"
 #include "container/remote/aws_settings.h"
+#include "container/remote/aws_signature.h"
 #include "container/remote/ranges.h"
 
 namespace seqfs {
 namespace {
-
-// The SHA-256 of a request without a body.
-constexpr const char* kNoPayload =
-    "x-amz-content-sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 bool FitsHostName(const std::string& name) {
   return !name.empty() && std::all_of(name.begin(), name.end(), [](char letter) {
@@ -54,7 +51,7 @@ class S3Service final : public Service {
         named_(root_ + url.path),
         bucket_(url.authority),
         endpoint_(settings_.Endpoint()),
-        http_(settings_.CaBundle()),
+        http_({.ca_bundle = settings_.CaBundle()}),
         region_(settings_.Region()) {
     if (!url.user_info.empty()) {
       Fail(EINVAL, "{}: keys are not taken from a URL; set AWS_ACCESS_KEY_ID and the like", named_);
@@ -137,12 +134,11 @@ class S3Service final : public Service {
                               ? "https://" + bucket_ + ".s3." + region_ + domain
                               : "https://s3." + region_ + domain + '/' + EncodePath(bucket_));
     if (keys_.id.empty()) return region_;
-    request.credentials = {
-        Credentials::Kind::kAws,        keys_.id, keys_.secret, region_, {kNoPayload},
-        endpoint_.empty() ? domain : ""};
-    if (!keys_.session_token.empty()) {
-      request.credentials.headers.push_back("x-amz-security-token: " + keys_.session_token);
-    }
+    request.credentials.trusted_domain = endpoint_.empty() ? domain : "";
+    request.credentials.sign = [keys = keys_, region = region_](const std::string& url,
+                                                                const HeaderLines& own) {
+      return SignedForS3(url, own, keys, region, std::time(nullptr));
+    };
     return region_;
   }
 
