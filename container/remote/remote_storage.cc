@@ -69,9 +69,12 @@ class SnapshotStorage final : public Storage {
   }
 
   std::shared_ptr<File> Open(const std::string& path) override {
-    auto object = Find(path);
-    if (!object || !S_ISREG(object->mode)) FailSystem(path, "open", ENOENT);
-    return OpenRemoteFile(remote_, path, std::move(*object));
+    const auto listed = Find(path);
+    if (!listed || !S_ISREG(listed->mode)) FailSystem(path, "open", ENOENT);
+    if (IsInHiddenFolder(path)) return OpenRemoteFile(remote_, path, *listed);
+    return OpenRemoteFile(remote_, path, Once(examined_, path, [&] {
+                            return remote_->service->Examine(path, *listed);
+                          }));
   }
 
  private:
@@ -85,19 +88,27 @@ class SnapshotStorage final : public Storage {
             .ctime = object.mtime};
   }
 
+  // Those files are seqfs's own. They arrive whole and have checksums, so that examining them would
+  // only cost requests.
+  [[nodiscard]] bool IsInHiddenFolder(const std::string& path) const {
+    const std::string_view folder = DirectoryOf(path);
+    return folder != container_ && folder != DirectoryOf(container_) &&
+           NameOf(folder).find_first_of("._") == 0;
+  }
+
   template <class Answer>
   const Answer& Once(absl::node_hash_map<std::string, Answer>& answers, const std::string& path,
-                     Answer (Service::*ask)(const std::string&)) {
+                     const auto& ask) {
     std::unique_lock lock(mutex_);
     if (const auto known = answers.find(path); known != answers.end()) return known->second;
     lock.unlock();
-    Answer answer = (*remote_->service.*ask)(path);
+    Answer answer = ask();
     lock.lock();
     return answers.try_emplace(path, std::move(answer)).first->second;
   }
 
   const Objects& Listing(const std::string& directory) {
-    return Once(listings_, directory, &Service::List);
+    return Once(listings_, directory, [&] { return remote_->service->List(directory); });
   }
 
   // One listing answers for all of its names. But the container may lie in a huge folder.
@@ -111,7 +122,7 @@ class SnapshotStorage final : public Storage {
   std::optional<Object> Find(const std::string& path) {
     const std::string directory(DirectoryOf(path));
     if (path == container_ || !IsFoundByListing(directory)) {
-      return Once(statuses_, path, &Service::Stat);
+      return Once(statuses_, path, [&] { return remote_->service->Stat(path); });
     }
     if (const auto parent = Find(directory); !parent || !S_ISDIR(parent->mode)) return std::nullopt;
     const Objects& objects = Listing(directory);
@@ -121,9 +132,10 @@ class SnapshotStorage final : public Storage {
 
   const std::string container_;
   const std::shared_ptr<Remote> remote_ = std::make_shared<Remote>();
-  std::mutex mutex_;  // Guards both below, whose values never change or move.
+  std::mutex mutex_;  // Guards all below, whose values never change or move.
   absl::node_hash_map<std::string, std::optional<Object>> statuses_;
   absl::node_hash_map<std::string, Objects> listings_;
+  absl::node_hash_map<std::string, Object> examined_;
 };
 
 }  // namespace

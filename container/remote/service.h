@@ -14,6 +14,13 @@ struct Object {
   uint64_t size = 0;
   Time mtime{};
   std::string version{};  // Differs after a replacement; empty if the server tells none.
+
+  // What Service::Examine has added, for a server whose files can change in place.
+  struct Examined {
+    uint64_t listed_size = 0;  // Less than `size` for a file that is still being written.
+    uint64_t end_hash = 0;     // Of the last bytes before `size`.
+  };
+  std::optional<Examined> examined{};
 };
 
 using Objects = std::map<std::string, Object>;  // By name.
@@ -29,6 +36,8 @@ class Service {
   virtual Objects List(const std::string& directory) = 0;
   // Whether a name that List leaves out is absent.
   [[nodiscard]] virtual bool ListsAll() const { return true; }
+  // Gives a listed file its true size, and what Read needs to notice a change in place.
+  virtual Object Examine(const std::string& /*path*/, const Object& listed) { return listed; }
   // Exactly `span`, which lies within `object`. Throws if the file is no longer that one.
   virtual std::string Read(const std::string& path, const Object& object, Span span,
                            const std::stop_token& stop) = 0;

@@ -1,22 +1,21 @@
 // HDFS through its REST interface, at a NameNode or at a gateway such as HttpFS.
 
-#include <pwd.h>
-#include <unistd.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 
 #include <nlohmann/json.hpp>
 
 #include "container/base/fail.h"
-#include "container/remote/environment.h"
-#include "container/remote/http_client.h"
+#include "container/base/hash.h"
 #include "container/remote/service.h"
-#include "container/remote/token_file.h"
+#include "container/remote/webhdfs_client.h"
 
 namespace seqfs {
 namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kApiPath = "/webhdfs/v1";
+constexpr uint64_t kEndSize = 4 * kKiB;
 
 // Runs `read` on the reply's JSON.
 auto ReadJson(const Reply& reply, auto read) {
@@ -43,42 +42,16 @@ Object ObjectOf(const json& status) {
           id != 0 ? std::to_string(id) : ""};
 }
 
-[[noreturn]] void FailAsHadoopSays(const Reply& reply) {
-  const json body = json::parse(reply.body, nullptr, false);
-  const auto field = [&](const std::string& name) {
-    const json::json_pointer place("/RemoteException/" + name);
-    return body.contains(place) && body[place].is_string() ? body[place].get<std::string>() : "";
-  };
-  const std::string kind = field("exception");
-  const std::string detail = kind.empty() ? "" : kind + ": " + field("message");
-  if (kind == "RetriableException" || kind == "SafeModeException") throw TransientError(detail);
-  if (kind == "StandbyException") {
-    Fail(EREMOTEIO, "this NameNode is on standby (StandbyException); name the active one");
-  }
-  if (reply.status == 401 && kind.empty()) {
-    reply.Fail("it needs a Kerberos ticket from kinit, or a delegation token");
-  }
-  if (reply.status == 404 && kind.empty()) {
-    Fail(EREMOTEIO, "there is no WebHDFS there; is that the NameNode's HTTP port?");
-  }
-  reply.Fail(detail);
-}
+// The bytes of a file that Object::end_hash covers.
+Span EndOf(uint64_t size) { return {size - std::min(size, kEndSize), std::min(size, kEndSize)}; }
 
 class WebHdfsService final : public Service {
  public:
-  explicit WebHdfsService(const UrlParts& url) : root_(url.scheme + "://" + url.authority) {
-    const bool is_secure = url.scheme == "swebhdfs";
-    const size_t colon = url.authority.rfind(':');
-    const bool has_port = colon != std::string::npos && !url.authority.ends_with(']');
-    name_node_.address = (is_secure ? "https://" : "http://") + url.authority +
-                         (has_port    ? ""
-                          : is_secure ? ":9871"
-                                      : ":9870");
-    Identify(url, has_port ? url.authority.substr(0, colon) : url.authority);
-  }
+  explicit WebHdfsService(const UrlParts& url)
+      : root_(url.scheme + "://" + url.authority), client_(url) {}
 
   std::optional<Object> Stat(const std::string& path) override {
-    return http_.Retrying(path, [&] { return StatOnce(path); });
+    return client_.http().Retrying(path, [&] { return StatOnce(InHdfs(path)); });
   }
 
   Objects List(const std::string& directory) override {
@@ -94,9 +67,9 @@ class WebHdfsService final : public Service {
     };
     for (size_t pages = 1;; ++pages) {
       const Query asked = query;
-      const bool has_more = http_.Retrying(directory, [&] {
+      const bool has_more = client_.http().Retrying(directory, [&] {
         CheckPageCount(pages);
-        const Reply reply = AskNameNode(InHdfs(directory), query, {});
+        const Reply reply = client_.AskNameNode(InHdfs(directory), query);
         if (!reply.IsSuccess()) FailAsHadoopSays(reply);
         return ReadJson(reply, add_page);
       });
@@ -105,115 +78,113 @@ class WebHdfsService final : public Service {
     }
   }
 
-  // A file that is opened by its id cannot be another one, so that nothing has to be checked.
-  // Gateways and routers may not know such paths.
+  // The NameNode counts a block only once it is complete or the file is closed, and does not say
+  // which files are open. Only a read finds the true end.
+  Object Examine(const std::string& path, const Object& listed) override {
+    Object object = listed;
+    object.examined = {.listed_size = listed.size};
+    // A gateway may not announce a length. Then the rest is passed over in steps.
+    constexpr uint64_t kStep = 4 * kMiB;
+    constexpr size_t kMostSteps = 1024;
+    for (size_t steps = 0; steps < kMostSteps; ++steps) {
+      const uint64_t offset = EndOf(object.size).offset;
+      const Reply rest = client_.http().Retrying(path, [&] {
+        return Fetch(path, object, {.offset = offset, .most_bytes = kStep, .is_to_end = true}, {});
+      });
+      object.size = offset + rest.body.size();
+      if (!rest.is_too_long) {
+        object.examined->end_hash = Hash(rest.body.substr(EndOf(rest.body.size()).offset));
+        return object;
+      }
+      if (int64_t size = 0; absl::SimpleAtoi(rest.Header("content-length"), &size) && size > 0 &&
+                            static_cast<uint64_t>(size) <= INT64_MAX - offset) {
+        object.size = offset + size;
+        object.examined->end_hash =
+            client_.http().Retrying(path, [&] { return HashOfEnd(path, object, {}); });
+        return object;
+      }
+    }
+    Fail(EREMOTEIO, "{}: the server sends it without end", path);
+  }
+
+  // HDFS reads under no condition, and a file keeps its id when it is truncated and written again.
+  // So the bytes count only if the file is still the same after they have arrived.
   std::string Read(const std::string& path, const Object& object, Span span,
                    const std::stop_token& stop) override {
     const auto attempt = [&] {
-      const bool by_id = knows_ids_ && !object.version.empty();
-      Reply reply = Open(by_id ? "/.reserved/.inodes/" + object.version : InHdfs(path), span, stop);
-      const bool is_refused = reply.status / 100 == 4 && reply.status != 429;
-      if (by_id && is_refused) reply = Open(InHdfs(path), span, stop);
-      const bool is_whole = reply.IsSuccess() && reply.body.size() == span.size;
-      if (!by_id || is_refused || (reply.IsSuccess() && !is_whole)) RequireSame(path, object);
-      if (!reply.IsSuccess()) FailAsHadoopSays(reply);
-      if (reply.is_too_long) Fail(EREMOTEIO, "the server sends more than the range asked for");
-      if (!is_whole) throw TransientError("the server's reply is cut short");
-      if (is_refused && !has_opened_by_id_) knows_ids_ = false;
-      if (by_id && !is_refused) has_opened_by_id_ = true;
+      Reply reply = Fetch(path, object, {span.offset, span.size}, stop);
+      const bool has_grown = object.examined && RequireSameFile(path, object, stop);
+      if (has_grown && HashOfEnd(path, object, stop) != object.examined->end_hash) FailReplaced();
       return std::move(reply.body);
     };
-    return http_.Retrying(path, attempt, stop);
+    return client_.http().Retrying(path, attempt, stop);
   }
 
  private:
-  struct Server {
-    std::string address;
-    Query parameters;  // That every request has.
-
-    [[nodiscard]] std::string Url(const std::string& path, Query query) const {
-      query.insert(parameters.begin(), parameters.end());
-      return fmt::format("{}{}{}?{}", address, kApiPath, EncodePath(path), EncodeQuery(query));
-    }
-  };
-
-  void Identify(const UrlParts& url, const std::string& host) {
-    Query typed = DecodeQuery(url.query);
-    std::string token = typed["delegation"];
-    std::string user = typed["user.name"];
-    if (typed.size() > 2 || url.user_info.find(':') != std::string::npos) {
-      Fail(EINVAL, "{}{}: WebHDFS takes only a user's name, '?user.name=' or '?delegation='", root_,
-           url.path);
-    }
-    const std::string file = PathFromEnvironment({"HADOOP_TOKEN_FILE_LOCATION"});
-    if (token.empty() && !file.empty()) token = DelegationTokenIn(file, host);
-    if (!token.empty()) {
-      http_.NoteSecret(token);
-      name_node_.parameters["delegation"] = token;
-      return;
-    }
-    if (user.empty()) user = PercentDecode(url.user_info);
-    if (user.empty()) user = FromEnvironment({"HADOOP_USER_NAME"});
-    if (const passwd* own = user.empty() ? getpwuid(geteuid()) : nullptr) user = own->pw_name;
-    user_ = user;
-  }
-
   [[nodiscard]] std::string InHdfs(const std::string& path) const {
     return path == root_ ? "/" : path.substr(root_.size());
   }
 
-  Reply AskNameNode(const std::string& path, Query query, Request request) {
-    const bool uses_kerberos = uses_kerberos_;
-    if (uses_kerberos) request.credentials.kind = Credentials::Kind::kKerberos;
-    if (!uses_kerberos && !user_.empty()) query["user.name"] = user_;
-    request.url = name_node_.Url(path, query);
-    Reply reply = http_.Get(request);
-    if (uses_kerberos || reply.status != 401 || name_node_.parameters.contains("delegation") ||
-        reply.Header("www-authenticate").find("Negotiate") == std::string::npos) {
-      return reply;
-    }
-    uses_kerberos_ = true;
-    query.erase("user.name");
-    return AskNameNode(path, std::move(query), std::move(request));
+  // An id follows a file through a rename, and never leads to a newcomer under the old name. But it
+  // leads from a snapshot to the live file, and from a raw path to the decrypted bytes. Gateways
+  // and routers may not know ids at all.
+  [[nodiscard]] std::string BestPath(const std::string& path, const Object& object) const {
+    const std::string plain = InHdfs(path);
+    const bool by_id = knows_ids_ && !object.version.empty() &&
+                       !absl::StrContains(plain, "/.snapshot/") &&
+                       !plain.starts_with("/.reserved/raw/");
+    return by_id ? "/.reserved/.inodes/" + object.version : plain;
   }
 
-  // Any DataNode serves any range. Keeping to the first one saves the NameNode's redirect.
-  Reply Open(const std::string& path, Span span, const std::stop_token& stop) {
-    const Query query{{"op", "OPEN"},
-                      {"offset", std::to_string(span.offset)},
-                      {"length", std::to_string(span.size)}};
-    Request request{.url = {}, .most_bytes = span.size, .stop = stop};
-    if (const auto node = DataNode()) {
-      try {
-        request.url = node->Url(path, query);
-        if (Reply reply = http_.Get(request); reply.IsSuccess()) return reply;
-      } catch (const TransientError&) {  // The NameNode knows a live one.
-      }
-      SetDataNode(std::nullopt);
+  // One attempt, whose reply has as much of `range` as `object` has. For an examined file, it is
+  // left to the caller to check that the file is still the same.
+  Reply Fetch(const std::string& path, const Object& object, WebHdfsClient::Range range,
+              const std::stop_token& stop) {
+    const uint64_t listed_size = ListedSize(object);
+    range.is_past_listed_end = listed_size > 0 && range.offset >= listed_size;
+    const std::string best = BestPath(path, object);
+    const bool by_id = best != InHdfs(path);
+    Reply reply = client_.Open(best, range, stop);
+    const bool is_refused = reply.status / 100 == 4 && reply.status != 429;
+    if (by_id && is_refused) reply = client_.Open(InHdfs(path), range, stop);
+    if (by_id && is_refused && reply.IsSuccess() && !has_opened_by_id_) knows_ids_ = false;
+    if (by_id && !is_refused && reply.IsSuccess()) has_opened_by_id_ = true;
+    const bool is_short =
+        reply.IsSuccess() && !reply.is_too_long &&
+        reply.body.size() < std::min(range.most_bytes, object.size - range.offset);
+    if (is_refused || is_short || (!by_id && !object.examined)) RequireSameFile(path, object, stop);
+    if (!reply.IsSuccess()) FailAsHadoopSays(reply);
+    if (reply.is_too_long && !range.is_to_end) {
+      Fail(EREMOTEIO, "the server sends more than the range asked for");
     }
-    Reply reply = AskNameNode(path, query, request);
-    const UrlParts last(reply.url);
-    Server node{last.scheme + "://" + last.authority, DecodeQuery(last.query)};
-    http_.NoteSecret(node.parameters.contains("delegation") ? node.parameters["delegation"] : "");
-    if (reply.IsSuccess() && node.parameters.contains("namenoderpcaddress") &&
-        last.path.starts_with(kApiPath)) {
-      SetDataNode(std::move(node));
-    }
+    if (is_short) throw TransientError("the server's reply is cut short");
     return reply;
   }
 
-  std::optional<Server> DataNode() {
-    const std::lock_guard lock(mutex_);
-    return data_node_;
+  uint64_t HashOfEnd(const std::string& path, const Object& object, const std::stop_token& stop) {
+    const Span end = EndOf(object.size);
+    return Hash(Fetch(path, object, {end.offset, end.size}, stop).body);
   }
 
-  void SetDataNode(std::optional<Server> node) {
-    const std::lock_guard lock(mutex_);
-    data_node_ = std::move(node);
+  static uint64_t ListedSize(const Object& object) {
+    return object.examined ? object.examined->listed_size : object.size;
   }
 
-  std::optional<Object> StatOnce(const std::string& path) {
-    const Reply reply = AskNameNode(InHdfs(path), {{"op", "GETFILESTATUS"}}, {});
+  // A truncation changes the time, and so does the end of a write. Throws if the change cannot be
+  // one that only added bytes. Returns whether it can be, and else the file is unchanged.
+  bool RequireSameFile(const std::string& path, const Object& object, const std::stop_token& stop) {
+    const auto now = StatOnce(has_opened_by_id_ ? BestPath(path, object) : InHdfs(path), stop);
+    if (!now || now->version != object.version || now->size < ListedSize(object)) FailReplaced();
+    if (now->mtime == object.mtime) return false;
+    if (object.version.empty() || now->size == ListedSize(object) || now->size < object.size) {
+      FailReplaced();
+    }
+    return true;
+  }
+
+  std::optional<Object> StatOnce(const std::string& in_hdfs, const std::stop_token& stop = {}) {
+    const Reply reply =
+        client_.AskNameNode(in_hdfs, {{"op", "GETFILESTATUS"}}, {.url = {}, .stop = stop});
     if (reply.IsSuccess()) {
       return ReadJson(reply, [](const json& body) { return ObjectOf(body.at("FileStatus")); });
     }
@@ -223,24 +194,10 @@ class WebHdfsService final : public Service {
     return std::nullopt;
   }
 
-  // A file with the same id may have grown.
-  void RequireSame(const std::string& path, const Object& object) {
-    const auto now = StatOnce(path);
-    if (!now || now->version != object.version || now->size < object.size ||
-        (object.version.empty() && now->mtime != object.mtime)) {
-      FailReplaced();
-    }
-  }
-
   const std::string root_;
-  Server name_node_;
-  std::string user_;  // Empty with a token.
-  HttpClient http_;
-  std::atomic<bool> uses_kerberos_ = false;
+  WebHdfsClient client_;
   std::atomic<bool> knows_ids_ = true;
   std::atomic<bool> has_opened_by_id_ = false;
-  std::mutex mutex_;
-  std::optional<Server> data_node_;  // Guarded by mutex_.
 };
 
 }  // namespace

@@ -5,13 +5,19 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.security.PrivilegedExceptionAction;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FsShell;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.security.Credentials;
@@ -30,6 +36,7 @@ public final class HdfsServer {
 
   private final Configuration conf = new HdfsConfiguration();
   private final MiniDFSCluster cluster;
+  private final Map<Path, FSDataOutputStream> writers = new HashMap<>();
   private Realm realm;
 
   private HdfsServer(File folder, boolean secure, String blockSize, String page) throws Exception {
@@ -111,14 +118,48 @@ public final class HdfsServer {
     return "";
   }
 
+  /** Adds a local file's bytes so that readers can see them, and keeps the file open. */
+  private String append(FileSystem files, File local, Path path) throws Exception {
+    if (!writers.containsKey(path)) {
+      writers.put(path, files.exists(path) ? files.append(path) : files.create(path));
+    }
+    writers.get(path).write(Files.readAllBytes(local.toPath()));
+    writers.get(path).hflush();
+    return "";
+  }
+
+  /** Starts a file without a flush, and returns how much of it has got to where readers see it. */
+  private long stream(FileSystem files, File local, Path path) throws Exception {
+    writers.put(path, files.create(path));
+    writers.get(path).write(Files.readAllBytes(local.toPath()));
+    while (true) {
+      try (HdfsDataInputStream in = (HdfsDataInputStream) files.open(path)) {
+        if (in.getVisibleLength() > 0) return in.getVisibleLength();
+      }
+      Thread.sleep(10);
+    }
+  }
+
   private Object answer(String[] words) throws Exception {
-    FileSystem files = cluster.getFileSystem();
+    DistributedFileSystem files = cluster.getFileSystem();
     switch (words[0]) {
       case "port":
         return port(words[1]);
       case "put":
         files.copyFromLocalFile(false, true, new Path(words[1]), new Path(words[2]));
         return "";
+      case "append":
+        return append(files, new File(words[1]), new Path(words[2]));
+      case "stream":
+        return stream(files, new File(words[1]), new Path(words[2]));
+      case "close":
+        writers.remove(new Path(words[1])).close();
+        return "";
+      case "length":
+        return files.getFileStatus(new Path(words[1])).getLen();
+      case "snapshot":
+        files.allowSnapshot(new Path(words[1]));
+        return files.createSnapshot(new Path(words[1]), words[2]);
       case "dfs":
         return new FsShell(files.getConf()).run(words[1].split(" "));
       case "kinit":

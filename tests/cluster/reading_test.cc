@@ -27,14 +27,6 @@ std::string PrintedBy(const std::vector<std::string>& arguments) {
   return outcome.out;
 }
 
-// Every seed gives the same sizes and offsets.
-Files NoiseFiles(uint64_t seed, const std::string& prefix, size_t count, size_t size) {
-  Random random(seed);
-  Files files;
-  for (size_t i = 0; i < count; ++i) files[fmt::format("{}{:04}", prefix, i)] = random.Noise(size);
-  return files;
-}
-
 }  // namespace
 
 TEST_SUITE("cluster" * doctest::skip()) {
@@ -99,8 +91,7 @@ TEST_SUITE("cluster" * doctest::skip()) {
     if (!IsAvailable()) return;
     Server& server = EachServer();
     const Client client(server.Access());
-    for (const std::string name : {"a b", "a%20b", "a+b", "100%", "day=1&x", "what?", "a?b=c", "#1",
-                                   "café ☕", "a;b,~'(*)@"}) {
+    for (const std::string name : kAwkwardNames) {
       INFO(name);
       const Scratch scratch;
       Store(scratch / "folder", {{"name", name}});

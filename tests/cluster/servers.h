@@ -2,7 +2,10 @@
 
 // What the tests on real servers share. Each server starts when it is first asked for.
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 
 #include "tests/support/cluster.h"
 #include "tests/support/mount.h"
@@ -11,6 +14,18 @@ namespace seqfs::test::cluster {
 
 constexpr size_t kBlockSize = 128 << 10;
 constexpr size_t kPageSize = 3;
+
+// Each needs escaping in a URL, or looks as if it had been escaped.
+constexpr std::array kAwkwardNames{"a b",   "a%20b", "a+b", "100%",   "day=1&x",
+                                   "what?", "a?b=c", "#1",  "café ☕", "a;b,~'(*)@"};
+
+// Every seed gives the same sizes and offsets.
+inline Files NoiseFiles(uint64_t seed, const std::string& prefix, size_t count, size_t size) {
+  Random random(seed);
+  Files files;
+  for (size_t i = 0; i < count; ++i) files[fmt::format("{}{:04}", prefix, i)] = random.Noise(size);
+  return files;
+}
 
 inline Hdfs& SimpleHdfs() {
   static Hdfs server(Hdfs::Security::kSimple, kBlockSize, kPageSize);

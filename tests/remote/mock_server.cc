@@ -15,7 +15,7 @@ namespace {
 // A connection occupies a thread for as long as it is kept alive.
 constexpr size_t kServerThreads = 32;
 constexpr size_t kPieceSize = 64 << 10;
-constexpr std::chrono::seconds kPatience{60};
+constexpr std::chrono::seconds kPatience{300};
 
 std::string FieldOf(const Fields& fields, const std::string& name) {
   const auto found = fields.find(name);
@@ -80,6 +80,9 @@ MockServer::MockServer(Handler handler, const Certificate* certificate)
   }
   server_->new_task_queue = [] { return new httplib::ThreadPool(kServerThreads); };
   server_->set_keep_alive_max_count(SIZE_MAX).set_tcp_nodelay(true);
+  server_->set_keep_alive_timeout(kPatience.count())
+      .set_read_timeout(kPatience)
+      .set_write_timeout(kPatience);
   // The default sets SO_REUSEPORT, with which two mocks can be given the same port.
   server_->set_socket_options([](int /*socket*/) {});
   server_->set_pre_routing_handler([this](const httplib::Request& from, httplib::Response& to) {
@@ -114,6 +117,15 @@ void MockServer::Serve(const httplib::Request& from, httplib::Response& to) {
   for (const auto& [name, value] : reply.headers) to.set_header(name, value);
   const size_t size = reply.body.size();
   if (size == 0) return;
+  if (reply.ending == MockReply::Ending::kChunked) {
+    return to.set_chunked_content_provider(
+        "application/octet-stream",
+        [body = std::move(reply.body)](size_t /*offset*/, httplib::DataSink& sink) {
+          const bool is_sent = sink.write(body.data(), body.size());
+          sink.done();
+          return is_sent;
+        });
+  }
   const size_t end = reply.ending == MockReply::Ending::kComplete ? size : size / 2;
   to.set_content_provider(size, "application/octet-stream",
                           [this, end, reply = std::move(reply), client_port = request.client_port](

@@ -36,8 +36,9 @@ struct MockRequest {
 };
 
 struct MockReply {
-  // The faults strike halfway through the body, after its full length was announced.
-  enum class Ending { kComplete, kClosed, kReset };
+  // A chunked body is complete too, but has no length announced. The two faults strike halfway
+  // through a body whose full length was.
+  enum class Ending { kComplete, kChunked, kClosed, kReset };
 
   int status = 200;
   std::string body{};

@@ -151,14 +151,15 @@ MockReply NoSuchFile(const MockRequest& request) {
                        "File does not exist: " + request.path.substr(kWebHdfsPrefix.size()));
 }
 
-nlohmann::json FileStatusOf(const std::string& path, const std::string& suffix) {
+nlohmann::json FileStatusOf(const std::string& path, const std::string& suffix,
+                            const Habits& habits) {
   const Status status = StatusOf(path).value();
   const bool is_folder = S_ISDIR(status.st_mode);
   return {{"accessTime", 0},
           {"blockSize", is_folder ? 0 : 128 << 20},
           {"fileId", status.st_ino},
           {"group", "supergroup"},
-          {"length", is_folder ? 0 : status.st_size},
+          {"length", is_folder ? 0 : std::min<uint64_t>(status.st_size, habits.most_listed_length)},
           {"modificationTime", status.st_mtime * 1000},
           {"owner", "hadoop"},
           {"pathSuffix", suffix},
@@ -167,20 +168,20 @@ nlohmann::json FileStatusOf(const std::string& path, const std::string& suffix) 
           {"type", is_folder ? "DIRECTORY" : "FILE"}};
 }
 
-MockReply ListBatch(const std::string& path, const std::string& after, size_t page_size) {
+MockReply ListBatch(const std::string& path, const std::string& after, const Habits& habits) {
   nlohmann::json page = nlohmann::json::array();
   size_t remaining = 0;
   if (std::filesystem::is_directory(path)) {
     for (const DirectoryEntry& entry : LocalStorage()->List(path)) {
       if (entry.name <= after) continue;
-      if (page.size() < page_size) {
-        page.push_back(FileStatusOf(path + '/' + entry.name, entry.name));
+      if (page.size() < habits.page_size) {
+        page.push_back(FileStatusOf(path + '/' + entry.name, entry.name, habits));
       } else {
         ++remaining;
       }
     }
   } else {
-    page.push_back(FileStatusOf(path, ""));
+    page.push_back(FileStatusOf(path, "", habits));
   }
   nlohmann::json reply;
   reply["DirectoryListing"]["partialListing"]["FileStatuses"]["FileStatus"] = page;
@@ -231,12 +232,15 @@ MockServer::Handler NameNodeOf(const std::string& root, const std::string& data_
     if (path.empty()) return NoSuchFile(request);
     const std::string operation = request.Parameter("op");
     if (operation == "GETFILESTATUS")
-      return {200, nlohmann::json{{"FileStatus", FileStatusOf(path, "")}}.dump()};
+      return {200, nlohmann::json{{"FileStatus", FileStatusOf(path, "", habits)}}.dump()};
     if (operation == "LISTSTATUS_BATCH")
-      return ListBatch(path, request.Parameter("startAfter"), habits.page_size);
+      return ListBatch(path, request.Parameter("startAfter"), habits);
     if (operation != "OPEN")
       return HadoopFailure(400, "java.lang.IllegalArgumentException", "No enum constant");
     if (habits.is_gateway) return OpenRange(path, request);
+    const uint64_t listed = FileStatusOf(path, "", habits).at("length");
+    if (listed > 0 && std::stoull('0' + request.Parameter("offset")) >= listed)
+      return HadoopFailure(403, "java.io.IOException", "Offset out of the range");
     return RedirectTo(data_node_url + request.target + "&namenoderpcaddress=cluster");
   };
 }

@@ -12,6 +12,7 @@ struct Habits {
   bool obeys_if_match = true;
   bool is_gateway = false;  // WebHDFS without DataNodes, and without paths by inode.
   size_t page_size = 1000;  // Of listings.
+  uint64_t most_listed_length = UINT64_MAX;  // On HDFS, as if all files were still being written.
 };
 
 MockServer::Handler WebServerOf(const std::string& root, const Habits& habits = {});

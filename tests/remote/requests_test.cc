@@ -1,5 +1,6 @@
 // How many requests and bytes a read costs.
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -46,6 +47,17 @@ uint64_t StoredSizeOf(const std::string& folder) {
   return size;
 }
 
+// HDFS has no conditional read, so a download from a part is followed by a question to the NameNode
+// whether the part has changed. Those are left out here, as long as there is no more than one each.
+size_t RequestsBesideChecks(Site& site) {
+  const size_t checks =
+      std::ranges::count_if(site.server().Requests(), [](const MockRequest& request) {
+        return request.Parameter("op") == "GETFILESTATUS" && Contains(request.path, "/.inodes/");
+      });
+  CHECK(checks <= site.data_server().Requests().size());
+  return site.RequestCount() - checks;
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("remote");
@@ -56,7 +68,6 @@ TEST_CASE("one file of many costs few requests, on connections that are kept") {
   const uint64_t size = std::filesystem::file_size(sample.scratch / "own.seq");
   for (const Service service : kServices) {
     Site site(service);
-    site.Set("SEQFS_TIMEOUT", "600");  // A retry would count.
     sample.LinkInto(site);
     for (const std::string name : {"own.seq", "own", "foreign/data"}) {
       if (service == Service::kHttp && name == "own") continue;
@@ -69,7 +80,7 @@ TEST_CASE("one file of many costs few requests, on connections that are kept") {
       bool is_first = true;
       for (const auto& [path, content] : sample.picks) {
         CHECK(ReadFile(mount / path) == content);
-        CHECK_MESSAGE(site.RequestCount() <= (is_first ? 12 : further), site.Transcript());
+        CHECK_MESSAGE(RequestsBesideChecks(site) <= (is_first ? 12 : further), site.Transcript());
         CHECK(site.data_server().BytesSent() < size / 20);
         for (const MockRequest& request : site.data_server().Requests())
           connections.insert(request.client_port);
@@ -89,12 +100,11 @@ TEST_CASE("a pass over everything takes few requests, and fetches little twice")
     files[std::to_string(i % 7) + '/' + std::to_string(i)] = random.Noise(40'000);
   for (const Service service : {Service::kS3, Service::kWebHdfs}) {
     Site site(service);
-    site.Set("SEQFS_TIMEOUT", "600");
     const std::string url = site.Publish("c", files);
     const uint64_t size = StoredSizeOf(site.root());
     const auto check_cost = [&](const std::string& pass) {
       INFO(url, ": ", pass);
-      CHECK_MESSAGE(site.RequestCount() <= files.size() / 10, site.Transcript());
+      CHECK_MESSAGE(RequestsBesideChecks(site) <= files.size() / 10, site.Transcript());
       CHECK(site.data_server().BytesSent() <= size + size / 10);
       site.Forget();
     };

@@ -64,6 +64,30 @@ TEST_CASE("a NameNode's cookie goes to no DataNode") {
   CheckHasNoSecret(site.data_server().Transcript());
 }
 
+TEST_CASE("a proxy that the variables name gets nothing of WebHDFS") {
+  if (!HasOpenssl()) return;
+  const Certificate certificate;
+  MockServer proxy([](const MockRequest&) { return MockReply{403}; });
+  const auto use_proxy = [&](Site& site) {
+    site.Set("SSL_CERT_FILE", certificate.path);
+    site.Set("no_proxy", "");
+    for (const char* name : {"http_proxy", "https_proxy", "ALL_PROXY"}) site.Set(name, proxy.url());
+  };
+  for (const bool is_secure : {false, true}) {
+    Site site(Service::kWebHdfs, {}, is_secure ? &certificate : nullptr);
+    use_proxy(site);
+    CHECK_SAME(Extracted(site.Publish("c", FewFiles()) + "?delegation=token-hush"), FewFiles());
+    CHECK(proxy.Transcript() == "");
+  }
+  // These go through it, as curl and the AWS CLI do.
+  for (const Service service : {Service::kHttp, Service::kS3}) {
+    Site site(service);
+    use_proxy(site);
+    CHECK_SAYS(FailureOf({"ls", site.Publish("c.seq", FewFiles())}), "403");
+    CHECK(site.RequestCount() == 0);
+  }
+}
+
 TEST_CASE("TLS needs a trusted certificate for the right name") {
   if (!HasOpenssl()) return;
   const Certificate certificate;

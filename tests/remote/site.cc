@@ -33,7 +33,9 @@ void Site::Isolate() {
   Set("AWS_ACCESS_KEY_ID", "FROMVARIABLES");
   Set("AWS_SECRET_ACCESS_KEY", kSecretKey);
   Set("AWS_SESSION_TOKEN", kSessionToken);
-  Set("SEQFS_TIMEOUT", "1");  // For short pauses between attempts.
+  // A busy machine is never taken for a stalled server, and attempts still follow each other soon.
+  Set("SEQFS_TIMEOUT", "600");
+  Set("SEQFS_RETRY_PAUSE", "0.002");
 }
 
 std::string Site::Publish(const std::string& name, const Files& files) const {

@@ -101,6 +101,24 @@ TEST_CASE("webhdfs: when a DataNode dies, the NameNode is asked for another") {
   CHECK_FALSE(spare.Requests().empty());
 }
 
+TEST_CASE("webhdfs: a file is read to its true end, however far the listed length is behind") {
+  for (const bool is_gateway : {false, true}) {
+    for (const uint64_t listed : {0, 100'000}) {
+      INFO("gateway ", is_gateway, ", listed ", listed);
+      Site site(Service::kWebHdfs, {.is_gateway = is_gateway, .most_listed_length = listed});
+      WriteFile(site.Path("c/log"), HandMade(RecordsOf(DistantFiles()), 1).bytes);
+      // HttpFS announces no length.
+      site.server().SetFault([=](const MockRequest&, MockReply& reply) {
+        if (is_gateway) reply.ending = MockReply::Ending::kChunked;
+      });
+      CHECK_SAME(Extracted(site.Url("c")), DistantFiles());
+      // Each failure of the DataNode sends the reader back to the NameNode.
+      site.data_server().SetFault(FirstAttempts(Always({500})));
+      CHECK_SAME(Extracted(site.Url("c/log")), DistantFiles());
+    }
+  }
+}
+
 TEST_CASE("webhdfs: a listing that makes no sense is an error") {
   Site site(Service::kWebHdfs);
   const std::string url = site.Publish("c", FewFiles());

@@ -41,16 +41,19 @@ std::string OutputOf(Outcome outcome) {
   return std::move(outcome.out);
 }
 
-// All are held until the last is found, so that they differ.
-std::map<std::string, int> FreePorts(const std::vector<std::string>& names) {
+// While `held` lives, the kernel gives these ports to nobody else. A server that names one, and
+// sets SO_REUSEADDR as Go does, can still listen on it.
+std::map<std::string, int> ReservePorts(const std::vector<std::string>& names,
+                                        std::vector<Descriptor>& held) {
   std::map<std::string, int> ports;
-  std::vector<Descriptor> held;
   for (const std::string& name : names) {
     const int number = held.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
     sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);
-    if (bind(number, generic, size) != 0 || getsockname(number, generic, &size) != 0) {
+    const int yes = 1;
+    if (setsockopt(number, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+        bind(number, generic, size) != 0 || getsockname(number, generic, &size) != 0) {
       FailSystem("a port", "find");
     }
     ports[name] = ntohs(address.sin_port);
@@ -170,6 +173,29 @@ void Hdfs::Dfs(const std::string& arguments) {
   if (Ask("dfs\t" + arguments) != "0") Fail(EIO, "hdfs dfs {} has failed", arguments);
 }
 
+std::string Hdfs::Write(const std::string& way, const std::string& path, const std::string& bytes) {
+  WriteFile(folder_ / "written", bytes);
+  return Ask(fmt::format("{}\t{}\t/{}", way, folder_ / "written", path));
+}
+
+void Hdfs::Append(const std::string& path, const std::string& bytes) {
+  Write("append", path, bytes);
+}
+
+uint64_t Hdfs::Stream(const std::string& path, const std::string& bytes) {
+  return std::stoull(Write("stream", path, bytes));
+}
+
+void Hdfs::Close(const std::string& path) { Ask("close\t/" + path); }
+
+uint64_t Hdfs::ListedLength(const std::string& path) {
+  return std::stoull(Ask("length\t/" + path));
+}
+
+void Hdfs::Snapshot(const std::string& folder, const std::string& name) {
+  Ask(fmt::format("snapshot\t/{}\t{}", folder, name));
+}
+
 std::string Hdfs::LogIn(const std::string& user) { return Ask("kinit\t" + user); }
 
 std::string Hdfs::FetchToken(const std::string& user, const std::string& file) {
@@ -181,9 +207,10 @@ void Hdfs::CancelToken(const std::string& user, const std::string& token) {
 }
 
 S3::S3(Readers readers)
-    : ports_(FreePorts({"master.port", "master.port.grpc", "volume.port", "volume.port.grpc",
-                        "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc",
-                        "s3.port.https"})) {
+    : ports_(ReservePorts(
+          {"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port",
+           "filer.port.grpc", "s3.port", "s3.port.grpc", "s3.port.https"},
+          reserved_)) {
   WriteFile(folder_ / "roles.json", kRoles);
   WriteFile(folder_ / "users.json",
             fmt::format(R"({{"identities": [{{"name": "owner", "actions": ["Admin"],
@@ -205,7 +232,7 @@ S3::S3(Readers readers)
   }
   process_.emplace(command);
   const Outcome started =
-      Process({"curl", "-fsS", "--noproxy", "*", "--retry", "60", "--retry-delay", "1",
+      Process({"curl", "-fsS", "--noproxy", "*", "--retry", "300", "--retry-delay", "1",
                "--retry-all-errors", Endpoint() + "/status"})
           .Wait();
   if (started.status != 0) {

@@ -81,6 +81,15 @@ class Hdfs final : public Server {
   int Port(const std::string& name);
   // Runs `hdfs dfs` as the superuser.
   void Dfs(const std::string& arguments);
+  // Creates the file if need be. Readers can see the bytes, and the file stays open until Close.
+  void Append(const std::string& path, const std::string& bytes);
+  // Starts a file as a writer does that never flushes. HDFS sends it on in packets of nearly 64
+  // KiB, so `bytes` should fill one packet and not two. Returns how many of them readers can see.
+  uint64_t Stream(const std::string& path, const std::string& bytes);
+  void Close(const std::string& path);
+  // The length that the NameNode knows.
+  uint64_t ListedLength(const std::string& path);
+  void Snapshot(const std::string& folder, const std::string& name);
   // Returns a cache with the user's Kerberos ticket.
   std::string LogIn(const std::string& user);
   // Writes a delegation token to `file`, as `hdfs fetchdt` does. Returns its form for URLs.
@@ -89,6 +98,7 @@ class Hdfs final : public Server {
 
  private:
   std::string Ask(const std::string& request);
+  std::string Write(const std::string& way, const std::string& path, const std::string& bytes);
 
   size_t page_size_;
   std::string origin_;
@@ -119,6 +129,7 @@ class S3 final : public Server {
  private:
   [[nodiscard]] std::string Endpoint() const;
 
+  std::vector<Descriptor> reserved_;
   std::map<std::string, int> ports_;  // By SeaweedFS's option.
 };
 
