@@ -26,8 +26,8 @@ TEST_CASE("the library does what a plain directory does") {
     for (int step = 0; step < 3000; ++step) {
       const Operation operation = RandomOperation(random, step < 400 ? 1300 * kKiB : 40 * kKiB);
       INFO("seed ", seed, ", step ", step, ": ", static_cast<int>(operation.kind), " ",
-           operation.path);
-      REQUIRE((subject->Apply(operation) == 0) == (plain.Apply(operation) == 0));
+           operation.path, " ", operation.other_path);
+      REQUIRE(subject->Apply(operation) == plain.Apply(operation));
       if (!random.OneIn(25)) continue;
       if (random.OneIn(3)) subject->container().Fold();
       if (random.OneIn(3)) subject->container().Commit();

@@ -115,6 +115,12 @@ int DirectorySubject::Call(const Operation& operation) {
       return rmdir(path.c_str());
     case Kind::kSetTime:
       return utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+    case Kind::kTruncate: {
+      std::error_code ignored;
+      errno = EINVAL;  // A container has no call that follows a link.
+      if (std::filesystem::is_symlink(path, ignored)) return -1;
+      return truncate(path.c_str(), static_cast<off_t>(operation.number));
+    }
     case Kind::kWriteOpen:
       return write(slot);
     default:
@@ -123,8 +129,6 @@ int DirectorySubject::Call(const Operation& operation) {
   Descriptor file = open_regular();
   if (!file) return -1;
   if (operation.kind == Kind::kWrite) return write(file);
-  if (operation.kind == Kind::kTruncate)
-    return ftruncate(file.get(), static_cast<off_t>(operation.number));
   if (operation.kind == Kind::kChmod) return fchmod(file.get(), ModeOf(operation));
   slot = std::move(file);
   return 0;
@@ -151,10 +155,43 @@ State DirectorySubject::Describe() const {
   return state;
 }
 
-HeldNode ContainerSubject::Find(std::string_view path, uint32_t type) {
-  auto node = FindPath(container_, path);
-  if (!node || (type != 0 && (node->attributes().mode & S_IFMT) != type)) Fail(ENOENT, "not there");
-  return std::move(*node);
+// Walks a path as the kernel does before it asks a filesystem for anything else.
+HeldNode ContainerSubject::Find(std::string_view path) {
+  if (path.empty()) return {container_, {kRootNode, container_.Stat(kRootNode)}};
+  const auto node = container_.Lookup(ParentOf(path).id(), NameOf(path));
+  if (!node) Fail(ENOENT, "not there");
+  return {container_, *node};
+}
+
+HeldNode ContainerSubject::ParentOf(std::string_view path) {
+  HeldNode parent = Find(DirectoryOf(path));
+  if (parent.attributes().IsSymlink()) Fail(ENOENT, "every link leads nowhere");
+  if (!parent.attributes().IsDirectory()) Fail(ENOTDIR, "not a directory");
+  return parent;
+}
+
+HeldNode ContainerSubject::FindRegular(std::string_view path) {
+  HeldNode node = Find(path);
+  if (!node.attributes().IsRegular()) Fail(EINVAL, "DirectorySubject does not open it either");
+  return node;
+}
+
+void ContainerSubject::Link(const std::string& from, const std::string& to) {
+  const HeldNode node = Find(from);
+  const HeldNode parent = ParentOf(to);
+  // Both this and the container's EPERM are true. POSIX allows either, and Linux looks here first.
+  if (node.attributes().IsDirectory() && FindPath(container_, to)) Fail(EEXIST, "already exists");
+  container_.Release(container_.Link(node.id(), parent.id(), NameOf(to)).id);
+}
+
+void ContainerSubject::Rename(const std::string& from, const std::string& to, bool may_replace) {
+  const HeldNode parent = ParentOf(from);
+  const HeldNode new_parent = ParentOf(to);
+  // Likewise with the container's EISDIR, for a file that is to replace a directory above it.
+  if (may_replace && from.starts_with(to + '/') && !Find(from).attributes().IsDirectory()) {
+    Fail(ENOTEMPTY, "it holds the file");
+  }
+  container_.Rename(parent.id(), NameOf(from), new_parent.id(), NameOf(to), may_replace);
 }
 
 int ContainerSubject::Apply(const Operation& operation) {
@@ -163,10 +200,9 @@ int ContainerSubject::Apply(const Operation& operation) {
 
 void ContainerSubject::Call(const Operation& operation) {
   auto& slot = open_.at(operation.other_path.size() % open_.size());
-  const auto parent = [&](const std::string& path) { return Find(DirectoryOf(path), S_IFDIR); };
   const std::string_view name = NameOf(operation.path);
   const auto create = [&](const NewFile& file) {
-    container_.Release(container_.Create(parent(operation.path).id(), name, file).id);
+    container_.Release(container_.Create(ParentOf(operation.path).id(), name, file).id);
   };
   switch (operation.kind) {
     case Kind::kCreate:
@@ -178,32 +214,27 @@ void ContainerSubject::Call(const Operation& operation) {
     case Kind::kFifo:
       return create({S_IFIFO | 0600});
     case Kind::kLink:
-      return container_.Release(container_
-                                    .Link(Find(operation.path).id(),
-                                          parent(operation.other_path).id(),
-                                          NameOf(operation.other_path))
-                                    .id);
+      return Link(operation.path, operation.other_path);
     case Kind::kRename:
     case Kind::kRenameNoReplace:
-      return container_.Rename(parent(operation.path).id(), name, parent(operation.other_path).id(),
-                               NameOf(operation.other_path), operation.kind == Kind::kRename);
+      return Rename(operation.path, operation.other_path, operation.kind == Kind::kRename);
     case Kind::kUnlink:
-      return container_.Unlink(parent(operation.path).id(), name);
+      return container_.Unlink(ParentOf(operation.path).id(), name);
     case Kind::kRemoveDirectory:
-      return container_.RemoveDirectory(parent(operation.path).id(), name);
+      return container_.RemoveDirectory(ParentOf(operation.path).id(), name);
     case Kind::kWrite:
-      return container_.Write(Find(operation.path, S_IFREG).id(), operation.number, operation.data);
+      return container_.Write(FindRegular(operation.path).id(), operation.number, operation.data);
     case Kind::kTruncate:
-      container_.SetAttributes(Find(operation.path, S_IFREG).id(), {.size = operation.number});
+      container_.SetAttributes(Find(operation.path).id(), {.size = operation.number});
       return;
     case Kind::kChmod:
-      container_.SetAttributes(Find(operation.path, S_IFREG).id(), {.mode = ModeOf(operation)});
+      container_.SetAttributes(FindRegular(operation.path).id(), {.mode = ModeOf(operation)});
       return;
     case Kind::kSetTime:
       container_.SetAttributes(Find(operation.path).id(), {.mtime = TimeOf(operation)});
       return;
     case Kind::kOpen:
-      slot = Find(operation.path, S_IFREG);
+      slot = FindRegular(operation.path);
       return;
     case Kind::kWriteOpen:
       if (!slot) Fail(EBADF, "not open");

@@ -77,7 +77,11 @@ class ContainerSubject {
   State DescribeNames();
 
  private:
-  HeldNode Find(std::string_view path, uint32_t type = 0);
+  HeldNode Find(std::string_view path);
+  HeldNode ParentOf(std::string_view path);
+  HeldNode FindRegular(std::string_view path);
+  void Link(const std::string& from, const std::string& to);
+  void Rename(const std::string& from, const std::string& to, bool may_replace);
   void Call(const Operation& operation);
 
   Container container_;
