@@ -1,6 +1,9 @@
-#include <algorithm>
+#include <fcntl.h>
+#include <sys/inotify.h>
+
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <future>
 #include <thread>
 
@@ -8,6 +11,35 @@
 #include "tests/support/mount.h"
 
 namespace seqfs::test {
+namespace {
+
+// While the result is open, the first of `events` in or below `folder` kills `victim`. The kernel
+// sends the signal within the call that causes the event, however busy the machine is.
+Descriptor KillAt(uint32_t events, const std::string& folder, pid_t victim) {
+  Descriptor watch(inotify_init1(IN_CLOEXEC));
+  REQUIRE(inotify_add_watch(watch.get(), folder.c_str(), events) >= 0);
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_directory())
+      REQUIRE(inotify_add_watch(watch.get(), entry.path().c_str(), events) >= 0);
+  }
+  REQUIRE(fcntl(watch.get(), F_SETOWN, victim) == 0);
+  REQUIRE(fcntl(watch.get(), F_SETSIG, SIGKILL) == 0);
+  REQUIRE(fcntl(watch.get(), F_SETFL, O_ASYNC) == 0);
+  return watch;
+}
+
+// The command dies with the daemon, or it would finish the commit itself.
+void KillCommitAt(uint32_t events, const std::string& folder, Mount& mount) {
+  Process commit(
+      {"sh", "-c", R"(read -r go && exec "$0" commit "$1")", SEQFS_PROGRAM, mount.path()});
+  const Descriptor for_command = KillAt(events, folder, commit.id());
+  const Descriptor for_daemon = KillAt(events, folder, mount.daemon().id());
+  commit.Send("go\n");
+  REQUIRE(commit.Wait().status == 128 + SIGKILL);
+  REQUIRE(mount.daemon().Wait().status == 128 + SIGKILL);
+}
+
+}  // namespace
 
 TEST_SUITE_BEGIN("durability");
 
@@ -15,12 +47,12 @@ TEST_CASE("kill -9 while copying or committing loses no call that returned") {
   if (!CanMount() || !HasHadoop()) return;
   using std::chrono::microseconds;
   constexpr int kKillsPerShape = 36;
-  int commits_cut_short = 0;
+  // Every commit does each of these in the container.
+  constexpr std::array<uint32_t, 3> kSteps{IN_CREATE, IN_MOVED_TO, IN_DELETE};
   for (const std::string name : kShapeNames) {
     const Scratch scratch;
     Random random(name.size());
     Files acknowledged;
-    microseconds commit_time(0);
     for (int round = 0; round < kKillsPerShape; ++round) {
       INFO(name, ", round ", round);
       Mount mount(scratch / name, {"--create"});
@@ -44,13 +76,15 @@ TEST_CASE("kill -9 while copying or committing loses no call that returned") {
         std::this_thread::sleep_for(microseconds(random.Below(30'000)));
         mount.Kill();
         in_flight = copying.get();
+      } else if (auto copy_some = copy; round % 4 == 0) {
+        REQUIRE(copy_some(30) == "");
+        KillCommitAt(random.Pick(kSteps), scratch.path(), mount);
       } else {
-        auto copy_some = copy;
-        // The kills are spread over the time that a commit takes on this machine.
+        // These kills are spread over the time that a commit takes, and may come at any point.
         REQUIRE(copy_some(30) == "");
         const auto start = std::chrono::steady_clock::now();
         REQUIRE_SUCCESS(Seqfs({"commit", mount.path()}));
-        commit_time =
+        const auto commit_time =
             std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start);
         REQUIRE(copy_some(30) == "");
         Process commit({SEQFS_PROGRAM, "commit", mount.path()});
@@ -59,15 +93,6 @@ TEST_CASE("kill -9 while copying or committing loses no call that returned") {
         mount.Kill();
         commit.Signal(SIGKILL);
         commit.Wait();
-        const Files left = ReadFiles(scratch.path());
-        commits_cut_short += std::any_of(left.begin(), left.end(),
-                                         [](const auto& file) {
-                                           return Contains(file.first, "staged-") ||
-                                                  Contains(file.first, "intent") ||
-                                                  Contains(file.first, "in-progress");
-                                         })
-                                 ? 1
-                                 : 0;
       }
 
       Files found = FilesIn(scratch / name);
@@ -80,9 +105,6 @@ TEST_CASE("kill -9 while copying or committing loses no call that returned") {
     }
     REQUIRE_SUCCESS(Seqfs({"check", scratch / name}));
   }
-  MESSAGE((kKillsPerShape * kShapeNames.size()), " kills, ", commits_cut_short,
-          " of them within a commit");
-  CHECK(commits_cut_short > 0);
 }
 
 TEST_SUITE_END();
