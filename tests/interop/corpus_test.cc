@@ -45,10 +45,9 @@ TEST_CASE("every sample mounts, and looking changes nothing in or beside it" *
   }
 }
 
-// Run by `scripts/test manifest`. It judges the corpus as much as seqfs: it fails on a copy whose
-// files are not the ones that its manifest describes.
-TEST_CASE("every sample gives its record count and digest" * doctest::test_suite("manifest") *
-          doctest::skip()) {
+// This judges the corpus as much as seqfs: it fails on a copy whose files are not the ones that its
+// manifest describes.
+TEST_CASE("every sample gives its record count and digest" * doctest::test_suite("manifest")) {
   if (!CanMount()) return;
   for (const Sample& sample : CorpusSamples()) {
     INFO(sample.path);
