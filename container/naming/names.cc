@@ -1,6 +1,7 @@
 #include "container/naming/names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
