@@ -103,7 +103,9 @@ TEST_CASE("one directory and one file of 300,000 cost under 5% of the data") {
     const double share = 100.0 * static_cast<double>(mount.Counter("io", "rchar")) /
                          static_cast<double>(ReadFile(scratch / "map/data").size());
     MESSAGE(encoding.mode, ": ", share, "%");
+#ifndef __SANITIZE_THREAD__  // It does some reading of its own.
     CHECK(share < 5);
+#endif
     mount.Unmount();
   }
 }

@@ -179,7 +179,8 @@ TEST_CASE("a file of 1.5 GiB goes in and comes back in bounded memory") {
     return start + pattern.substr(0, size - start.size());
   };
   const auto check_memory = [&]([[maybe_unused]] Mount& mount) {
-#ifndef __SANITIZE_ADDRESS__  // Its quarantine alone is larger.
+// A sanitizer's own memory would count.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     CHECK(mount.Counter("status", "VmHWM") * kKiB < kMostMemory);
 #endif
   };
