@@ -22,9 +22,15 @@ constexpr uint64_t kBlockSize = 32 * kKiB;
 constexpr uint64_t kLargestGap = 4;
 
 struct Download {
+  struct Result {
+    std::string bytes;
+    // A message and not an exception, so that each reader throws an object of its own.
+    std::optional<std::string> failure;
+  };
+
   Span span;
-  std::promise<std::string> promise{};
-  std::shared_future<std::string> bytes = promise.get_future();
+  std::promise<Result> promise{};
+  std::shared_future<Result> result = promise.get_future();
 };
 
 // Where a block's bytes are, or will be.
@@ -71,10 +77,12 @@ class RemoteFile final : public File {
 
   // The download goes on for others if this reader gives up.
   const std::string& Await(const Download& download) const {
-    while (download.bytes.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
+    while (download.result.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
       if (AbandonmentCheck::IsAbandoned()) Fail(EREMOTEIO, "{}: {}", path_, kGivenUp);
     }
-    return download.bytes.get();
+    const Download::Result& result = download.result.get();
+    if (result.failure) throw Error(EREMOTEIO, *result.failure);
+    return result.bytes;
   }
 
   [[nodiscard]] Cache::Key KeyOf(uint64_t block) const {
@@ -146,26 +154,26 @@ class RemoteFile final : public File {
 
   void Fetch(Download& download) const {
     const Span span = download.span;
-    std::string bytes;
-    std::exception_ptr failure;
+    Download::Result result;
+    std::exception_ptr unexpected;
     try {
-      bytes = remote_->service->Read(path_, object_, span, closing_.get_token());
+      result.bytes = remote_->service->Read(path_, object_, span, closing_.get_token());
       for (uint64_t at = 0; at < span.size; at += kBlockSize) {
-        const auto block = std::make_shared<std::string>(bytes, at, kBlockSize);
+        const auto block = std::make_shared<std::string>(result.bytes, at, kBlockSize);
         remote_->cache->Insert(KeyOf((span.offset + at) / kBlockSize), block, block->size() + 128);
       }
     } catch (const Error& error) {
-      failure = std::make_exception_ptr(Error(EREMOTEIO, error.what()));
+      result.failure = error.what();
     } catch (...) {
-      failure = std::current_exception();
+      unexpected = std::current_exception();
     }
     {
       const std::lock_guard lock(mutex_);
       absl::erase_if(downloads_, [&](const auto& slot) { return slot.second.get() == &download; });
       remote_->bytes_on_their_way -= span.size;
     }
-    failure ? download.promise.set_exception(failure)
-            : download.promise.set_value(std::move(bytes));
+    unexpected ? download.promise.set_exception(unexpected)
+               : download.promise.set_value(std::move(result));
   }
 
   const std::shared_ptr<Remote> remote_;
