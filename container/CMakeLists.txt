@@ -4,7 +4,9 @@ find_package(fmt REQUIRED)
 set(modules libdeflate liblz4 libzstd snappy zlib)
 if(SEQFS_REMOTE)
   find_package(nlohmann_json REQUIRED)
-  list(APPEND modules libcrypto libcurl pugixml)
+  # All libraries are looked for in the first module's folder first, and these are the ones that
+  # people bring in a prefix of their own.
+  list(PREPEND modules libcrypto libcurl pugixml)
 endif()
 pkg_check_modules(SEQFS_LIBRARIES REQUIRED IMPORTED_TARGET ${modules})
 pkg_check_modules(XXHASH REQUIRED libxxhash)

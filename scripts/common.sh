@@ -53,9 +53,9 @@ install_packages() {
 
 install_build_packages() {
   install_packages cmake doctest-dev fuse3 g++ libabsl-dev libarchive-dev libbz2-dev libcli11-dev \
-    libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev libpugixml-dev \
-    libsnappy-dev libssl-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev pkgconf zlib1g-dev \
-    "$@"
+    libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev liblzma-dev \
+    libpugixml-dev libsnappy-dev libssl-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev \
+    pkgconf zlib1g-dev "$@"
 }
 
 install_test_packages() {
