@@ -24,6 +24,10 @@ if(SEQFS_SANITIZE)
   add_compile_options(-fsanitize=${SEQFS_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SEQFS_SANITIZE})
+  # As two shared libraries, GCC's ASan and UBSan do not both write their reports to `log_path`.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_link_options(-static-libasan -static-libubsan)
+  endif()
 endif()
 
 # Adds the sources that match the patterns. Those of one folder compile as one unit, which takes a
