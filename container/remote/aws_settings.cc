@@ -145,15 +145,15 @@ class AwsSettings::Profile {
     const std::string services = Value("services");
     if (services.empty()) return {};
     for (const AwsSection& section : config_sections_) {
-      if (!HasTitle(section, "services", services)) continue;
+      if (!HasTitle(section, "services", services) || section.values.empty()) continue;
       if (section.values.contains("endpoint_url")) {
         Fail(EINVAL, "{}: 'endpoint_url' in [{}] has to be indented below 's3 ='", config.path,
              section.title);
       }
       return ValueIn(section.values, "s3.endpoint_url");
     }
-    Fail(EINVAL, "{}: there is no [services {}], which the profile '{}' names", config.path,
-         services, name_);
+    Fail(EINVAL, "{}: there are no settings under [services {}], which the profile '{}' names",
+         config.path, services, name_);
   }
 
   // The AWS CLI passes over these and asks Amazon, which their author cannot have meant.

@@ -112,7 +112,8 @@ TEST_CASE("aws: an endpoint that was meant and cannot be had does not become Ama
   };
   const std::string line = "endpoint_url = http://127.0.0.1\n";
   CHECK_SAYS(refusal("[profile wrok]\n" + line, ""), "no profile 'work'");
-  CHECK_SAYS(refusal("[profile work]\nservices = gone\n", ""), "no [services gone]");
+  CHECK_SAYS(refusal("[profile work]\nservices = gone\n", ""), "[services gone]");
+  CHECK_SAYS(refusal("[profile work]\nservices = s\n[services s]\n", ""), "no settings");
   CHECK_SAYS(refusal("[profile work]\nservices = s\n[services s]\ns3 =\n" + line, ""), "indented");
   CHECK_SAYS(refusal("[profile work]\ns3 =\n  " + line, ""), "'s3' block");
   CHECK_SAYS(refusal("[work]\n" + line, "[work]\n"), "config: 'endpoint_url' has no effect");

@@ -26,7 +26,9 @@ Site::Site(Service service, const Habits& habits, const Certificate* certificate
 }
 
 void Site::Isolate() {
-  Set("no_proxy", "*");
+  // Should seqfs ever pass over its endpoint, the request for Amazon ends at this port.
+  Set("https_proxy", "http://" + dead_end_.address());
+  Set("no_proxy", "127.0.0.1,localhost");
   Set("XDG_CACHE_HOME", scratch_ / "cache");
   Set("AWS_SHARED_CREDENTIALS_FILE", scratch_ / "credentials");
   Set("AWS_CONFIG_FILE", scratch_ / "config");

@@ -52,6 +52,7 @@ class Site {
   void Isolate();
 
   Scratch scratch_;
+  DeadPort dead_end_;
   cluster::Client client_{cluster::Variables{}};
   std::string root_ = scratch_ / "served";
   std::optional<MockServer> data_node_;

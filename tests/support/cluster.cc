@@ -256,7 +256,10 @@ std::string S3::Url(const std::string& path) const {
 }
 
 Variables S3::Access() const {
+  // Should seqfs ever pass over its endpoint, the proxy makes the request for Amazon end here.
   return {{"AWS_ENDPOINT_URL", Endpoint()},
+          {"https_proxy", Endpoint()},
+          {"no_proxy", "127.0.0.1,localhost"},
           {"AWS_ACCESS_KEY_ID", kKey},
           {"AWS_SECRET_ACCESS_KEY", kSecret},
           {"AWS_SHARED_CREDENTIALS_FILE", folder_ / "no-credentials"},
