@@ -24,6 +24,10 @@ if(SEQFS_SANITIZE)
   add_compile_options(-fsanitize=${SEQFS_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SEQFS_SANITIZE})
+  # As two shared libraries, GCC's ASan and UBSan do not both write their reports to `log_path`.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_link_options(-static-libasan -static-libubsan)
+  endif()
 endif()
 
 # Adds the sources that match the patterns. Those of one folder compile as one unit, which takes a
@@ -75,7 +79,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
 # To build against the library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libbz2-dev, libcurl4-openssl-dev, libdeflate-dev, \
-libfmt-dev, liblz4-dev, libpugixml-dev, libsnappy-dev, libzstd-dev, pkgconf, zlib1g-dev")
+libfmt-dev, liblz4-dev, libpugixml-dev, libsnappy-dev, libssl-dev, libzstd-dev, pkgconf, \
+zlib1g-dev")
 include(CPack)
 
 if(BUILD_TESTING)

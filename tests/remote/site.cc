@@ -26,14 +26,18 @@ Site::Site(Service service, const Habits& habits, const Certificate* certificate
 }
 
 void Site::Isolate() {
-  Set("no_proxy", "*");
+  // Should seqfs ever pass over its endpoint, the request for Amazon ends at this port.
+  Set("https_proxy", "http://" + dead_end_.address());
+  Set("no_proxy", "127.0.0.1,localhost");
   Set("XDG_CACHE_HOME", scratch_ / "cache");
   Set("AWS_SHARED_CREDENTIALS_FILE", scratch_ / "credentials");
   Set("AWS_CONFIG_FILE", scratch_ / "config");
   Set("AWS_ACCESS_KEY_ID", "FROMVARIABLES");
   Set("AWS_SECRET_ACCESS_KEY", kSecretKey);
   Set("AWS_SESSION_TOKEN", kSessionToken);
-  Set("SEQFS_TIMEOUT", "1");  // For short pauses between attempts.
+  // A busy machine is never taken for a stalled server, and attempts still follow each other soon.
+  Set("SEQFS_TIMEOUT", "600");
+  Set("SEQFS_RETRY_PAUSE", "0.002");
 }
 
 std::string Site::Publish(const std::string& name, const Files& files) const {
