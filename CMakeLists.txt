@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(seqfs VERSION 0.1.0 LANGUAGES CXX
+project(seqfs VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Mount Hadoop SequenceFiles and MapFiles as directories")
 
 if(NOT CMAKE_BUILD_TYPE)

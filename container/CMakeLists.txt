@@ -32,7 +32,7 @@ install(FILES base/attributes.h base/error.h base/observer.h DESTINATION ${inclu
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seqfs)
 configure_file(seqfs-config.cmake.in seqfs-config.cmake @ONLY)
-write_basic_package_version_file(seqfs-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(seqfs-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS seqfs_container EXPORT seqfs-targets)
 install(EXPORT seqfs-targets NAMESPACE seqfs:: DESTINATION ${package_folder})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/seqfs-config.cmake

@@ -32,12 +32,13 @@ uint64_t HashOfHeader(const File& file) {
 FilePool::FilePool(std::shared_ptr<Storage> storage)
     : storage_(std::move(storage)), open_(PoolSize()) {}
 
-std::shared_ptr<OpenPart> FilePool::Open(const std::string& path) {
+std::shared_ptr<OpenPart> FilePool::Open(const std::string& path, bool is_checksummed) {
   const Cache::Key key{Hash(path), Hash(path, 1), 0};
   if (auto found = open_.Find<OpenPart>(key)) return found;
 
   auto part = std::make_shared<OpenPart>();
-  part->raw = part->checked = storage_->Open(path);
+  part->raw = part->checked =
+      is_checksummed ? storage_->OpenChecksummed(path) : storage_->Open(path);
   if (!storage_->IsRemote()) {
     const uint64_t hash = HashOfHeader(*part->raw);
     const std::lock_guard lock(mutex_);

@@ -22,7 +22,8 @@ class FilePool {
   explicit FilePool(std::shared_ptr<Storage> storage);
 
   // Throws if the file was open before and another has taken its name since.
-  std::shared_ptr<OpenPart> Open(const std::string& path);
+  // `is_checksummed` is as for Storage::OpenChecksummed.
+  std::shared_ptr<OpenPart> Open(const std::string& path, bool is_checksummed = false);
   // The same for a file that is known to have lost its end.
   std::shared_ptr<OpenPart> OpenCut(const std::string& path);
   // How many files stay open.

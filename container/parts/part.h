@@ -45,6 +45,7 @@ class Part {
   Format format_;
   std::string path_;
   bool has_torn_tail_;
+  bool is_checksummed_;
   std::shared_ptr<FilePool> files_;
   std::shared_ptr<Cache> cache_;
   uint64_t cache_owner_ = Cache::NewOwner();

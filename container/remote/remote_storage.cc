@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "container/base/fail.h"
+#include "container/base/hash.h"
 #include "container/base/path.h"
 #include "container/remote/remote_file.h"
 
@@ -69,17 +70,22 @@ class SnapshotStorage final : public Storage {
   }
 
   std::shared_ptr<File> Open(const std::string& path) override {
-    const auto listed = Find(path);
-    if (!listed || !S_ISREG(listed->mode)) FailSystem(path, "open", ENOENT);
-    if (IsInHiddenFolder(path)) return OpenRemoteFile(remote_, path, *listed);
+    if (IsInHiddenFolder(path)) return OpenChecksummed(path);
+    const Object listed = FindFile(path);
     return OpenRemoteFile(remote_, path, Once(examined_, path, [&] {
-                            return remote_->service->Examine(path, *listed);
+                            return remote_->service->Examine(path, listed);
                           }));
+  }
+
+  std::shared_ptr<File> OpenChecksummed(const std::string& path) override {
+    return OpenRemoteFile(remote_, path, FindFile(path));
   }
 
  private:
   static Attributes Describe(const Object& object) {
-    return {.mode = object.mode,
+    // As on a disk, a file that has replaced another has another number.
+    return {.inode = S_ISREG(object.mode) ? Hash(object.version) : 0,
+            .mode = object.mode,
             .uid = geteuid(),
             .gid = getegid(),
             .size = object.size,
@@ -117,6 +123,12 @@ class SnapshotStorage final : public Storage {
     return remote_->service->ListsAll() &&
            (listings_.contains(directory) || directory == container_ ||
             (directory + '/').find('/', DirectoryOf(container_).size() + 1) != std::string::npos);
+  }
+
+  Object FindFile(const std::string& path) {
+    auto listed = Find(path);
+    if (!listed || !S_ISREG(listed->mode)) FailSystem(path, "open", ENOENT);
+    return std::move(*listed);
   }
 
   std::optional<Object> Find(const std::string& path) {

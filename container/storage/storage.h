@@ -122,6 +122,9 @@ class Storage {
   // Sorted by name.
   virtual std::vector<DirectoryEntry> List(const std::string& directory) = 0;
   virtual std::shared_ptr<File> Open(const std::string& path) = 0;
+  // For a finished file whose every byte the caller checks against checksums of its own. A server
+  // then need not be asked whether the file is still growing, or has changed.
+  virtual std::shared_ptr<File> OpenChecksummed(const std::string& path) { return Open(path); }
 
   // Every call may then take a round trip, and a name stays what it was when it was first seen.
   [[nodiscard]] virtual bool IsRemote() const { return false; }

@@ -6,12 +6,14 @@
 #include "container/base/text.h"
 #include "container/storage/location.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/terminal/messages.h"
 #include "fusefs/terminal/output.h"
 
 namespace seqfs {
 
 ExitCode CheckCommand::Run() const {
   const auto print = [](std::string_view line) { Print(EscapeUnprintable(line) + '\n'); };
+  SayEachMessageOnce();
   if (repair) Repair(container, {}, print);
   const CheckResult result = Check(container, {}, print);
   const std::string name = WithoutSecrets(container);

@@ -9,6 +9,7 @@
 #include "fusefs/commands/commands.h"
 #include "fusefs/commands/committing.h"
 #include "fusefs/mount/control.h"
+#include "fusefs/terminal/messages.h"
 
 namespace seqfs {
 namespace {
@@ -85,6 +86,7 @@ void SuggestCompaction(const std::string& container) {
 }
 
 ExitCode CommitCommand::Run() const {
+  SayEachMessageOnce();
   const auto [container, point] = FindTarget(target);
   // Reading it also shows whether it is a container at all.
   if ((point.empty() || !SendControl(point, Control::kCommit)) &&

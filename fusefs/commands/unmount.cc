@@ -34,6 +34,19 @@ void DetachWithOrder(const Mounted& mount, std::optional<Control> order) {
   }
 }
 
+// A daemon lives on as long as a bind mount of it does, and must not keep the order for later.
+void RefuseIfStillMounted(const Mounted& mount, const DaemonState& daemon) {
+  for (const Mounted& other : ListMounts()) {
+    if (other.container != mount.container || other.is_writable != mount.is_writable) continue;
+    const DaemonState state = AskDaemon(other);
+    if (state.kind != kWriter || state.container != daemon.container) continue;
+    SendControl(other.point, Control::kCommitAtExit);
+    Fail(EBUSY,
+         "{}: it is still mounted at {}; its changes are safe, and are committed when that ends",
+         daemon.container, other.point);
+  }
+}
+
 // Finishes what the daemon has left undone, because it died, failed or was told to.
 void Finish(const Mounted& mount, const DaemonState& daemon, bool discard) {
   const std::string& container = daemon.container;
@@ -80,6 +93,7 @@ ExitCode UnmountCommand::Run() const {
     Log(daemon.loss + "; it is unmounted, and nothing there was touched");
     return discard ? ExitCode::kSuccess : ExitCode::kFailure;
   }
+  if (daemon.kind == kWriter) RefuseIfStillMounted(*mount, daemon);
   if (daemon.kind != kReader) Finish(*mount, daemon, discard);
   if (daemon.kind == kWriter) SuggestCompaction(daemon.container);
   return ExitCode::kSuccess;

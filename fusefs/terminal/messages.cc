@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <mutex>
 #include <new>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "container/base/error.h"
@@ -27,7 +29,13 @@ class Console {
  public:
   void Say(std::string_view message) {
     const std::lock_guard lock(mutex_);
+    if (said_ && !said_->emplace(message).second) return;
     Print(fmt::format("seqfs: {}\n", EscapeUnprintable(message)));
+  }
+
+  void StopRepeating() {
+    const std::lock_guard lock(mutex_);
+    said_.emplace();
   }
 
   void Show(std::string_view task, uint64_t done, uint64_t total) {
@@ -64,16 +72,20 @@ class Console {
   }
 
   std::mutex mutex_;
+  std::optional<std::set<std::string>> said_;
   std::string task_;
   Clock::time_point start_;
   Clock::time_point next_update_;
   bool shows_progress_ = false;
 };
 
+Console console;
+
 }  // namespace
 
+void SayEachMessageOnce() { console.StopRepeating(); }
+
 void ReportToStderr() {
-  static Console console;
   const bool is_terminal = isatty(STDERR_FILENO) != 0;
   SetObserver({[](std::string_view message) { console.Say(message); },
                [is_terminal](std::string_view task, uint64_t done, uint64_t total) {

@@ -9,6 +9,8 @@ namespace seqfs {
 
 // Sends Log to stderr, one escaped line each, and shows progress if that is a terminal.
 void ReportToStderr();
+// For a command that opens a container several times, and would repeat what it finds there.
+void SayEachMessageOnce();
 // For a daemon that has left its terminal.
 void ReportToSyslog();
 

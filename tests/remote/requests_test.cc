@@ -80,7 +80,9 @@ TEST_CASE("one file of many costs few requests, on connections that are kept") {
       bool is_first = true;
       for (const auto& [path, content] : sample.picks) {
         CHECK(ReadFile(mount / path) == content);
-        CHECK_MESSAGE(RequestsBesideChecks(site) <= (is_first ? 12 : further), site.Transcript());
+        // The parts of seqfs's own folders have checksums, and need no such questions.
+        const size_t requests = name == "own" ? site.RequestCount() : RequestsBesideChecks(site);
+        CHECK_MESSAGE(requests <= (is_first ? 12 : further), site.Transcript());
         CHECK(site.data_server().BytesSent() < size / 20);
         for (const MockRequest& request : site.data_server().Requests())
           connections.insert(request.client_port);

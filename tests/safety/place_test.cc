@@ -110,6 +110,16 @@ TEST_CASE("unmount waits, and discards, after the kernel's flag was set to read-
     [[ ! -e $(hidden $c)/journal ]]; shows $c a=1 b=3)sh");
 }
 
+TEST_CASE("an order to discard does not outlast an unmount that leaves a bind mount") {
+  if (!CanMount() || !Needs(geteuid() == 0, "root, to make a bind mount")) return;
+  const Scratch scratch;
+  REQUIRE_SUCCESS(SafetyScript(scratch, R"sh(
+    put c a=1; start_mount c; mkdir mnt2; mount --bind mnt mnt2
+    exits 5 seqfs unmount --discard mnt; says 'still mounted at'
+    echo 2 >mnt2/b; fusermount3 -u mnt2; wait $daemon
+    seqfs check c; shows c a=1 b=2)sh"));
+}
+
 // Like NFS, bindfs has locks only on regular files, and keeps a removed file while it is open.
 TEST_CASE("two hosts cannot both write, and a commit works, by the rules of NFS") {
   if (!CanMount()) return;
