@@ -29,6 +29,8 @@ class JournalReader {
   JournalReader(std::shared_ptr<File> file, const std::string& path);
 
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  // A journal of format 1 does not name the commit that it builds on, but its successor has to.
+  void SetBaseCommit(uint64_t commit) { manifest_.lineage.commit = commit; }
   std::optional<Step> Next();
 
   // For appending after the last record that was returned.

@@ -46,8 +46,7 @@ void NoteStrangers(const Manifest& manifest, Survey& survey, const Site& site, F
     findings.faults.push_back(fmt::format(
         "{}: it is from another state of the container than the hidden folder, or from another "
         "container{}; copy the container again, whole and into an empty folder, or have a repair "
-        "take "
-        "the part in",
+        "take the part in",
         site.layout.PartPath(part), hides ? ", so it is not shown" : ""));
   }
   if (hides) std::erase_if(survey.parts, is_stranger);

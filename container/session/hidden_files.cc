@@ -47,8 +47,11 @@ HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings) {
     findings.faults.push_back(
         fmt::format("{}; the uncommitted changes are not shown", error.what()));
   }
-  if (!hidden.journal || !hidden.committed ||
-      BuildsOn(hidden.journal->manifest(), *hidden.committed)) {
+  if (!hidden.journal) return hidden;
+  if (!hidden.committed || BuildsOn(hidden.journal->manifest(), *hidden.committed)) {
+    if (hidden.journal->manifest().is_format_1) {
+      hidden.journal->SetBaseCommit(hidden.committed ? hidden.committed->lineage.commit : 0);
+    }
     return hidden;
   }
   if (Supersedes(*hidden.committed, *std::exchange(hidden.journal, nullptr))) {

@@ -29,11 +29,6 @@ struct LoadOptions {
 // No intent may be in force, or else `layout` previews it.
 Loaded Load(Layout layout, const LoadOptions& options);
 
-// A snapshot of the same parts that relies on neither their indexes nor the scan cache nor, with
-// `salvage`, the soundness of the catalog.
-std::shared_ptr<Snapshot> Rescan(const Snapshot& snapshot, const OpenOptions& options,
-                                 bool salvage);
-
 // The snapshot that a manifest in the hidden folder describes, whatever has become of its parts.
 std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest);
 

@@ -5,6 +5,7 @@
 #include "container/base/observer.h"
 #include "container/commit/create.h"
 #include "container/commit/sweep.h"
+#include "container/session/scan.h"
 #include "container/session/session.h"
 #include "container/session/storage_for.h"
 #include "container/snapshot/scan_cache.h"

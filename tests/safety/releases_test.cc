@@ -83,8 +83,29 @@ TEST_CASE("containers of every format open, whole, and can be written to") {
   }
 }
 
-TEST_CASE(
-    "no command that only looks upgrades a container, nor does a mount that changes nothing") {
+TEST_CASE("a journal of any format can be carried on, and folded, without a commit") {
+  for (const std::string format : kFormats) {
+    const Scratch scratch;
+    WriteFiles(scratch.path(), ReadFiles(SEQFS_SOURCE "/tests/fixtures/format-" + format));
+    const std::string path = scratch / "pending";
+    Files files = FilesIn(path);
+    for (const std::string name : {"appended", "folded", "appended again"}) {
+      INFO(format, " ", name);
+      {
+        Container container(path, Writing());
+        Put(container, name, files[name] = name);
+        if (name == "folded") container.Fold();
+        container.Sync();
+      }
+      CHECK_SAME(FilesIn(path), files);
+    }
+    Store(path, {});
+    CHECK_SAME(FilesIn(path), files);
+    RequireSound(path);
+  }
+}
+
+TEST_CASE("neither looking at a container upgrades it, nor a mount that changes nothing") {
   if (!CanMount()) return;
   const Scratch scratch;
   const MountGuard guard(scratch / "mnt");

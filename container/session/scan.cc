@@ -1,0 +1,72 @@
+#include "container/session/scan.h"
+
+#include <algorithm>
+
+#include "container/session/fit.h"
+#include "container/snapshot/derive.h"
+#include "container/snapshot/scan_cache.h"
+
+namespace seqfs {
+namespace {
+
+// A lookup asks every part.
+constexpr size_t kMaxIndexedParts = 256;
+
+bool SuitsIndexes(const Survey& survey, const OpenOptions& options) {
+  uint64_t size = 0;
+  for (const PartInfo& part : survey.parts) {
+    if (!part.is_map_file || part.header.key_class != kTextClass ||
+        part.name.find('/') != std::string::npos) {
+      return false;
+    }
+    size += part.length;
+  }
+  return size >= options.index_threshold && survey.parts.size() <= kMaxIndexedParts;
+}
+
+}  // namespace
+
+std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Snapshot* earlier,
+                               uint64_t salt, const OpenOptions& options) {
+  const ScanCache cache(options.scan_cache, site, salt);
+  auto cached = cache.Load();
+  try {
+    // Found later, damage to this copy would pass for damage to the container's own catalog.
+    if (cached && earlier != nullptr) cached->catalog().Verify();
+  } catch (const TableDamageError&) {
+    cached = nullptr;
+  }
+  if (cached && FitOf(cached->manifest(), survey, site, true).is_exact) return cached;
+  if (earlier == nullptr && SuitsIndexes(survey, options)) {
+    try {
+      return Snapshot::FromIndexes(site, ManifestOf(survey));
+    } catch (const NeedsScanError&) {  // The scan reports whatever is wrong.
+    }
+  }
+  std::shared_ptr<Snapshot> scanned;
+  try {
+    scanned = earlier != nullptr ? Derive(site, survey, earlier, Reuse::kAll)
+                                 : Derive(site, survey, cached.get(), Reuse::kLocations);
+  } catch (const TableDamageError&) {
+    if (earlier != nullptr) throw;
+    scanned = Derive(site, survey, nullptr, Reuse::kLocations);
+  }
+  // An empty container is quicker to scan than to look up.
+  if (std::any_of(survey.parts.begin(), survey.parts.end(),
+                  [](const PartInfo& part) { return part.length > part.header.size; })) {
+    cache.Save(*scanned);
+  }
+  return scanned;
+}
+
+std::shared_ptr<Snapshot> Rescan(const Snapshot& snapshot, const OpenOptions& options,
+                                 bool salvage) {
+  const Site& site = snapshot.site();
+  const Survey survey = SurveyParts(site.layout, *site.files, &snapshot.manifest());
+  if (salvage) return Derive(site, survey, &snapshot, Reuse::kSalvage);
+  auto scanned = Derive(site, survey, nullptr, Reuse::kLocations);
+  ScanCache(options.scan_cache, site, 0).Save(*scanned);
+  return scanned;
+}
+
+}  // namespace seqfs
