@@ -1,8 +1,11 @@
 // What any release has stored opens, whole, in this one. The fixtures are never written again: a
 // new format adds new ones.
 
+#include <fcntl.h>
+
 #include <filesystem>
 
+#include "container/base/descriptor.h"
 #include "container/check.h"
 #include "container/parts/layout.h"
 #include "container/storage/archive.h"
@@ -119,6 +122,25 @@ TEST_CASE("neither looking at a container upgrades it, nor a mount that changes 
     done
     seqfs mount -o ro old/pending mnt; cat mnt/docs/*; seqfs unmount mnt)sh"));
   CHECK_SAME(ReadFiles(scratch / "old"), frozen);
+}
+
+TEST_CASE("a writer of release 0.1.0 that is still running keeps others out") {
+  for (const std::string name : kShapeNames) {
+    INFO(name);
+    const Scratch scratch;
+    Store(scratch / name, {{"a", "1"}});
+    {
+      // That release showed itself with a read lock on the first byte of the container.
+      const Descriptor held(open((scratch / name).c_str(), O_RDONLY | O_CLOEXEC));
+      struct flock request {
+        .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0
+      };
+      REQUIRE(fcntl(held.get(), F_OFD_SETLK, &request) == 0);
+      CHECK_SAYS(MessageOf([&] { Store(scratch / name, {{"b", "2"}}); }), "is writing to it");
+    }
+    Store(scratch / name, {{"c", "3"}});
+    CHECK_SAME(FilesIn(scratch / name), (Files{{"a", "1"}, {"c", "3"}}));
+  }
 }
 
 // scripts/freeze-fixtures describes the cases.
