@@ -27,6 +27,7 @@ Verdict CheckOnce(const std::string& path, const OpenOptions& options) {
 Verdict CheckBesideWriter(const std::string& path, const OpenOptions& options) {
   constexpr int kMaxTries = 20;
   const Layout layout = Layout::Discover(options.storage ? options.storage : LocalStorage(), path);
+  RequireReadableHiddenFolder(layout);
   AwaitWriter(layout);
   std::vector<std::string> earlier_lines;
   for (int tries = 0; tries < kMaxTries; ++tries) {

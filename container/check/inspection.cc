@@ -29,6 +29,7 @@ class Inspector {
                       session_.layout().Hidden(), session_.layout().path));
     }
     CheckManifest();
+    NoteNestedCopies();
     session_.Read([&](Tree& tree) {
       // A tree may be too deep to recurse over.
       for (uncollected_ = {{{}, tree.ChangedRoot(), std::string()}}; !uncollected_.empty();) {
@@ -74,6 +75,16 @@ class Inspector {
         result_.faults.push_back(path + ": one of its two copies is damaged");
       }
     } catch (const DamageError&) {  // The session has reported it.
+    }
+  }
+
+  // `cp -r new.map old.map` makes one, where the user has meant to replace the old.
+  void NoteNestedCopies() {
+    const Layout& layout = snapshot_->layout();
+    if (layout.shape != Shape::kMapFile || layout.storage->IsRemote()) return;
+    for (const auto& [name, attributes] : layout.storage->List(layout.path)) {
+      if (!attributes.IsDirectory() || IsHiddenName(name)) continue;
+      Log(JoinPath(layout.path, name) + ": a folder inside a MapFile, which nothing reads");
     }
   }
 

@@ -27,6 +27,9 @@ class Repairer {
     const bool needs_commit = found.faults.size() > found.bad_indexes.size() ||
                               !found.damaged_files.empty() || container_.NeedsCommit();
     if (needs_commit) session_.RefuseIfFolderOfContainers();
+    for (const auto* lines : {&findings.faults, &findings.losses}) {
+      for (const std::string& line : *lines) report_("found " + line);
+    }
     // These come first, since any change to the hidden folder sets its leftovers aside.
     if (findings.has_journal_of_other_line) SaveFilesOfOtherJournal(container_, report_);
     if ((!findings.faults.empty() || !found.damaged_files.empty()) &&

@@ -73,10 +73,11 @@ class Publisher {
       if (likeness != Likeness::kSame && (likeness != Likeness::kGrown || WillChange(part)) &&
           (likeness != Likeness::kCut || !plan_.sources.contains(part.id) ||
            !part.HasDeadRecords())) {
-        Fail(ESTALE,
-             "{}: another program has changed it, so nothing was committed; unmount, then merge "
-             "the changes with 'seqfs check --repair'",
-             path);
+        Fail(
+            ESTALE,
+            "{}: another program has changed it, so nothing was committed; once it is not mounted, "
+            "merge the changes with 'seqfs check --repair'",
+            path);
       }
       if (WillChange(part) && layout_.storage->IsOpenForWriting(path)) {
         Fail(ETXTBSY, "{}: another program has it open for writing, so nothing was committed",
@@ -293,10 +294,23 @@ class Publisher {
   absl::flat_hash_set<uint64_t> replaced_;
 };
 
+// Appending to a file that has another hard link would change that copy of the container too.
+bool IsSharedWithCopy(const Layout& layout) {
+  if (layout.shape == Shape::kFolder) return false;
+  const PartInfo part{.is_map_file = layout.shape == Shape::kMapFile};
+  const auto is_shared = [&](const std::string& path) {
+    return layout.storage->Stat(path).value_or(Attributes{}).links > 1;
+  };
+  return is_shared(layout.DataPath(part)) ||
+         (part.is_map_file && is_shared(layout.IndexPath(part)));
+}
+
 }  // namespace
 
 Publication PreparePublication(const Snapshot& staged, const PublishOptions& options) {
-  if (auto publication = Publisher(staged, options, true).Run()) return std::move(*publication);
+  const bool may_append = !IsSharedWithCopy(staged.layout());
+  if (auto publication = Publisher(staged, options, may_append).Run())
+    return std::move(*publication);
   std::vector<const Manifest*> needed = options.keep;
   needed.push_back(&staged.manifest());
   Sweep(staged.layout(), needed);

@@ -11,6 +11,16 @@ namespace {
 constexpr std::string_view kDraftName = "journal.new";
 constexpr uint64_t kRemovalRoom = 128 * kKiB;
 
+// A copy of the container has a hard link to the journal, and must not get our changes.
+void Unshare(const Layout& layout, const JournalReader& reader) {
+  Storage& storage = *layout.storage;
+  storage.Remove(layout.Hidden(kDraftName));
+  const auto own = storage.Create(layout.Hidden(kDraftName), layout.FileOwner());
+  CopyFile(Excerpt(*storage.Open(layout.Hidden(kJournalName)), {0, reader.End().size()}), *own);
+  own->Sync();
+  Journal::Install(layout);
+}
+
 }  // namespace
 
 Journal::Journal(std::shared_ptr<WritableFile> file, Sealer sealer, const std::string& path,
@@ -41,6 +51,7 @@ void Journal::Install(const Layout& layout) {
 
 std::shared_ptr<Journal> Journal::Resume(const Layout& layout, const JournalReader& reader) {
   const std::string path = layout.Hidden(kJournalName);
+  if (layout.storage->Stat(path).value_or(Attributes{}).links > 1) Unshare(layout, reader);
   const auto file = layout.storage->OpenForWriting(path);
   // Synced, or records from beyond the cut could come back and pass for later ones.
   if (file->Size() > reader.End().size()) file->Truncate(reader.End().size());

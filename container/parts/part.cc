@@ -4,6 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/parts/large_values.h"
+#include "container/parts/survey.h"
 
 namespace seqfs {
 namespace {
@@ -62,7 +63,10 @@ Part::Part(const PartInfo& info, std::string path, std::shared_ptr<FilePool> fil
       has_torn_tail_(info.HasTornTail()),
       is_checksummed_(info.is_checksummed && info.is_ours),
       files_(std::move(files)),
-      cache_(std::move(cache)) {}
+      cache_(std::move(cache)) {
+  if (info.is_checksummed) return;
+  unchecksummed_ = {.header = info.header, .length = info.length, .tail_hash = info.tail_hash};
+}
 
 std::shared_ptr<OpenPart> Part::Open() const {
   {
@@ -83,6 +87,19 @@ void Part::Pin() const {
   pinned_ = std::move(open);
 }
 
+void Part::RequireSameFile(const File& file) const {
+  const uint64_t stamp = unchecksummed_ ? file.ChangeStamp() : 0;
+  if (stamp == 0 || stamp == verified_stamp_) return;
+  const PartInfo& info = *unchecksummed_;
+  // The tail of a part that was never scanned is not known, and that of a cut one is gone.
+  const bool has_tail = info.tail_hash != 0 && file.Size() >= info.length;
+  if (!file.Head(info.header.size).ends_with(info.header.marker) ||
+      (has_tail && TailHash(file, info) != info.tail_hash)) {
+    FailDamaged("another program has written over the file that held this record");
+  }
+  verified_stamp_ = stamp;
+}
+
 auto Part::NamingDamage(const Record& record, auto read) const {
   try {
     return read();
@@ -93,12 +110,12 @@ auto Part::NamingDamage(const Record& record, auto read) const {
   }
 }
 
-std::shared_ptr<Part::Loaded> Part::Decode(Span span, uint64_t content_size) const {
-  const auto file = Open()->checked;
+std::shared_ptr<Part::Loaded> Part::Decode(const File& file, Span span,
+                                           uint64_t content_size) const {
   auto loaded = std::make_shared<Loaded>();
   Unit& unit = loaded->unit;
   // A small unit is fetched by the first read.
-  Input in(*file, span, span.size <= 2 * kLargeValue ? span.size : 4 * kKiB);
+  Input in(file, span, span.size <= 2 * kLargeValue ? span.size : 4 * kKiB);
   ReadUnit(format_, in, unit);
   if (!in.AtEnd()) FailDamaged("the record's length has changed");
 
@@ -128,7 +145,12 @@ std::shared_ptr<Part::Loaded> Part::Decode(Span span, uint64_t content_size) con
 }
 
 std::shared_ptr<Part::Loaded> Part::Load(const Record& record, uint64_t size, bool keep) const {
-  const auto decode = [&] { return Decode(record.unit, size); };
+  const auto decode = [&] {
+    const auto open = Open();
+    auto decoded = Decode(*open->checked, record.unit, size);
+    RequireSameFile(*open->raw);
+    return decoded;
+  };
   auto loaded = keep || format_.IsBlock()
                     ? cache_->Get<Loaded>({cache_owner_, record.unit.offset, 0}, decode)
                     : decode();
@@ -153,7 +175,8 @@ void Part::Read(const Record& record, uint64_t size, uint64_t offset, std::span<
 
 void Part::ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64_t offset,
                      std::span<char> out) const {
-  const auto file = loaded.spill ? loaded.spill : Open()->checked;
+  const auto open = loaded.spill ? nullptr : Open();
+  const auto file = open ? open->checked : loaded.spill;
   const Span value = loaded.unit.Value(record.index, INT32_MAX);
   int prefix_size = loaded.prefix_size;
   if (prefix_size < 0) {
@@ -168,6 +191,7 @@ void Part::ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64
     if (loaded.large->ReadAt(*file, value.offset + prefix_size + from, into) < into.size()) {
       FailDamaged("the value is shorter than it says");
     }
+    if (open) RequireSameFile(*open->raw);
     Verify(record, from, View(into));
   };
   const Span chunks = ChunksAround(offset, out.size(), size);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -37,13 +39,19 @@ class Part {
   struct Loaded;
 
   [[nodiscard]] std::shared_ptr<Loaded> Load(const Record& record, uint64_t size, bool keep) const;
-  [[nodiscard]] std::shared_ptr<Loaded> Decode(Span span, uint64_t content_size) const;
+  [[nodiscard]] std::shared_ptr<Loaded> Decode(const File& file, Span span,
+                                               uint64_t content_size) const;
   void ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64_t offset,
                  std::span<char> out) const;
   auto NamingDamage(const Record& record, auto read) const;
+  // Follows each read. Where there are no checksums, nothing else would notice another file's
+  // bytes.
+  void RequireSameFile(const File& file) const;
 
   Format format_;
   std::string path_;
+  std::optional<PartInfo> unchecksummed_;  // What tells it from other files, if no checksums do.
+  mutable std::atomic<uint64_t> verified_stamp_{0};
   bool has_torn_tail_;
   bool is_checksummed_;
   std::shared_ptr<FilePool> files_;

@@ -20,8 +20,8 @@ Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool
     }
     if (likeness == Likeness::kOther && known.is_ours) {
       fit.losses.push_back(fmt::format(
-          "{}: {} since the last commit, with its {} records; put it back before anything is "
-          "written",
+          "{}: {} since the last commit, with its {} records; put it back, or have a repair "
+          "accept that",
           site.layout.DataPath(known), found != nullptr ? "replaced" : "missing", known.records));
     }
     fit.is_intact &= likeness != Likeness::kOther;

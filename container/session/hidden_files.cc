@@ -28,6 +28,16 @@ void NoteJournalOfOtherLine(const Layout& layout, Findings& findings) {
 
 }  // namespace
 
+void RequireReadableHiddenFolder(const Layout& layout) {
+  try {
+    layout.storage->Stat(layout.Hidden(kManifestName));
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    Fail(EACCES, "{}: no permission to read it; its owner has to share it along with {}",
+         layout.Hidden(), NameOf(layout.path));
+  }
+}
+
 HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings) {
   Storage& storage = *layout.storage;
   HiddenFiles hidden;
@@ -63,13 +73,22 @@ HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings) {
   return hidden;
 }
 
-void DisownHiddenFiles(const Layout& layout, HiddenFiles& hidden, Findings& findings) {
+void DisownHiddenFiles(const Layout& layout, uint64_t container, HiddenFiles& hidden,
+                       Findings& findings) {
   if (std::exchange(hidden.journal, nullptr)) NoteJournalOfOtherLine(layout, findings);
-  if (!std::exchange(hidden.committed, std::nullopt)) return;
+  const auto committed = std::exchange(hidden.committed, std::nullopt);
+  if (!committed) return;
   findings.leftovers.emplace_back(kManifestName);
+  if (container != 0 && container == committed->lineage.container) {
+    findings.losses.push_back(fmt::format(
+        "{}: it is from another commit than {}, so links, empty directories, modes and times are "
+        "missing; copy both again, or have a repair go on without them",
+        layout.Hidden(), layout.path));
+    return;
+  }
   findings.notes.push_back(
-      fmt::format("{}: it describes another container than {}, or another commit of it, so it is "
-                  "ignored; if its own container was renamed, rename this to match",
+      fmt::format("{}: it describes another container than {}, so it is ignored; if its own "
+                  "container was renamed, rename this to match",
                   layout.Hidden(), layout.path));
 }
 

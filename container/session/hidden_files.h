@@ -21,9 +21,14 @@ struct HiddenFiles {
   std::unique_ptr<JournalReader> journal;  // At its start. Null unless it builds on `committed`.
 };
 
+// Says what to do about a hidden folder that was not shared along with its container.
+void RequireReadableHiddenFolder(const Layout& layout);
+
 HiddenFiles ReadHiddenFiles(const Layout& layout, Findings& findings);
 
-// For a hidden folder that turns out to describe another container than the one beside it.
-void DisownHiddenFiles(const Layout& layout, HiddenFiles& hidden, Findings& findings);
+// For a hidden folder that turns out not to describe the parts beside it. `container` is the one
+// that they name, or 0.
+void DisownHiddenFiles(const Layout& layout, uint64_t container, HiddenFiles& hidden,
+                       Findings& findings);
 
 }  // namespace seqfs

@@ -78,13 +78,15 @@ class Loader {
     if (layout().shape == Shape::kFolder) return NoteStrangers(*newest, survey_, site_, findings_);
     // seqfs has written this file, but not in the commit that the hidden folder describes.
     if (survey_.container != 0 && !FitOf(*newest, survey_, site_).is_intact) {
-      DisownHiddenFiles(layout(), hidden_, findings_);
+      DisownHiddenFiles(layout(), survey_.container, hidden_, findings_);
     }
   }
 
   void NoteFit(const Fit& fit) {
     Append(findings_.faults, fit.cuts);
-    Append(findings_.losses, fit.losses);
+    // A commit would hide that a copy of a folder is incomplete. A single file that was replaced is
+    // a whole container, though another.
+    Append(layout().shape == Shape::kFolder ? findings_.faults : findings_.losses, fit.losses);
     is_exact_ = fit.is_exact;
   }
 
@@ -121,7 +123,7 @@ class Loader {
     if (stored &&
         loaded_.snapshot->manifest().lineage.commit != stored->manifest().lineage.commit) {
       if (loaded_.journal_is_stranded) return;  // A repair merges the two.
-      DisownHiddenFiles(layout(), hidden_, findings_);
+      DisownHiddenFiles(layout(), survey_.container, hidden_, findings_);
     }
   }
 

@@ -26,16 +26,6 @@ void LogSome(const std::vector<std::string>& lines) {
   }
 }
 
-void CheckHiddenFolder(const Layout& layout) {
-  try {
-    layout.storage->Stat(layout.Hidden(kManifestName));
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-    Fail(EACCES, "{}: no permission to read it; its owner has to share it along with {}",
-         layout.Hidden(), NameOf(layout.path));
-  }
-}
-
 // Even root takes a container without write permission as one that is not meant to change.
 std::string WhyNotWritable(const Layout& layout) {
   if (layout.storage->IsRemote()) return "it is remote";
@@ -88,7 +78,7 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
   const auto storage = options_.storage ? options_.storage : StorageFor(path, cache_);
   if (options_.create) CreateIfMissing(storage, path, *options_.create);
   layout_ = Layout::Discover(storage, path);
-  CheckHiddenFolder(layout_);
+  RequireReadableHiddenFolder(layout_);
   const bool wants_to_write = options_.access != Access::kRead;
   why_read_only_ = wants_to_write ? WhyNotWritable(layout_) : "it was opened for reading";
   try {
@@ -207,6 +197,7 @@ void Session::Adopt(Loaded loaded, const std::optional<FoundIntent>& intent) {
     DropHiddenSidecars(layout_);
     TightenHiddenFolder(layout_);
     SetEditor(Journal::Resume(layout_, *journal), replayed->last_serial);
+    tenure_->Remember();
     PrepareMarker();
   }
   // What it builds on is durable by now: only then may anything else go.

@@ -1,7 +1,9 @@
 #include "container/session/tenure.h"
 
 #include "container/base/fail.h"
+#include "container/base/observer.h"
 #include "container/base/path.h"
+#include "container/commit/kept.h"
 #include "container/format/crc_sidecar.h"
 #include "container/storage/archive.h"
 
@@ -51,6 +53,8 @@ Tenure::Tenure(const Layout& layout, std::string_view note) : layout_(layout), l
 void Tenure::Remember() {
   std::string stamp = StampOfState(layout_);
   auto file = layout_.shape == Shape::kSequenceFile ? layout_.storage->Open(layout_.path) : nullptr;
+  // The lock file stays behind when the file is moved, until the hidden folder has followed.
+  if (file) file->MarkAsHeld();
   const std::lock_guard lock(mutex_);
   stamp_ = std::move(stamp);
   file_ = std::move(file);
@@ -71,6 +75,21 @@ bool Tenure::IsUndisturbed(uint64_t journal_size) const {
   return stamp == stamp_ && journal.value_or(Attributes{}).size >= journal_size;
 }
 
+// The file was moved over another container, or to where one has been. `hidden` is where our own
+// hidden folder is.
+void Tenure::SetOtherHiddenFolderAside(const Layout& moved, const std::string& hidden) {
+  const auto other_lock = moved.storage->TryLock(moved.Hidden(kLockName), layout_.FileOwner(), {});
+  if (!other_lock) {
+    Fail(ESTALE, "{}: it was moved to {}, whose hidden folder another writer is using",
+         layout_.path, moved.path);
+  }
+  const std::string kept = JoinPath(kKeptFolderName, NameOf(FreeKeptPath(layout_, "leftovers")));
+  moved.storage->Rename(moved.Hidden(), JoinPath(hidden, kept));
+  layout_.storage->SyncDirectory(layout_.Hidden(kKeptFolderName));
+  Log(fmt::format("{}: the hidden folder that was there before it is moved to {}", moved.path,
+                  moved.Hidden(kept)));
+}
+
 // A folder takes its hidden folder along, and the storage follows it. A SequenceFile does not.
 void Tenure::FollowFile() {
   const auto path = file_->CurrentPath();
@@ -80,11 +99,8 @@ void Tenure::FollowFile() {
   if (!hidden) return;
   const Layout moved{LocalStorage(), *path, Shape::kSequenceFile};
   if (*hidden != moved.Hidden()) {
-    if (!lock_.IsInPlace() || moved.storage->Stat(moved.Hidden())) {
-      Fail(ESTALE,
-           "{}: it was moved to {}, and its hidden folder {} cannot follow; move that to {}",
-           layout_.path, *path, *hidden, moved.Hidden());
-    }
+    if (!lock_.IsInPlace()) return;
+    if (moved.storage->Stat(moved.Hidden())) SetOtherHiddenFolderAside(moved, *hidden);
     moved.storage->Rename(*hidden, moved.Hidden());
     moved.storage->SyncDirectory(moved.Root());
   }

@@ -33,6 +33,7 @@ class Tenure {
 
  private:
   void FollowFile();
+  void SetOtherHiddenFolderAside(const Layout& moved, const std::string& hidden);
 
   const Layout layout_;
   ContainerLock lock_;

@@ -96,7 +96,8 @@ std::string Snapshot::WhyUnfitForFiles() const {
   }
   for (const PartInfo& part : manifest_.parts) {
     if (part.name.find('/') != std::string::npos) {
-      return std::string(kFolderOfContainers);
+      return fmt::format("{}, such as {}", kFolderOfContainers,
+                         JoinPath(layout().path, DirectoryOf(part.name)));
     }
     if (part.header.key_class != model.key_class || part.header.value_class != model.value_class) {
       return "its parts have different key or value classes";

@@ -13,7 +13,7 @@
 namespace seqfs {
 
 constexpr std::string_view kFolderOfContainers =
-    "it is a folder of containers; open one of them to write to it";
+    "it is a folder of containers; write to one of them";
 
 // Where a container lies, with the cache and the open files that its snapshots share.
 struct Site {

@@ -1,5 +1,6 @@
 #include "container/storage/local_file.h"
 
+#include <absl/hash/hash.h>
 #include <fcntl.h>
 
 #include <filesystem>
@@ -30,6 +31,20 @@ size_t LocalFile::ReadAt(uint64_t offset, std::span<char> out) const {
     done += got;
   }
   return done;
+}
+
+uint64_t LocalFile::ChangeStamp() const {
+  const struct stat status = Status();
+  return absl::HashOf(status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+void LocalFile::MarkAsHeld() {
+  // Its other names are other containers, as in a backup that is made of hard links.
+  if (Status().st_nlink > 1) return;
+  struct flock request {
+    .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0
+  };
+  fcntl(descriptor_.get(), F_OFD_SETLK, &request);  // Without it the lock file still holds.
 }
 
 std::optional<std::string> LocalFile::CurrentPath() const {

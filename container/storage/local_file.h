@@ -21,6 +21,8 @@ class LocalFile final : public WritableFile {
   [[nodiscard]] uint64_t Size() const override { return Status().st_size; }
   size_t ReadAt(uint64_t offset, std::span<char> out) const override;
   [[nodiscard]] uint64_t InodeNumber() const override { return Status().st_ino; }
+  [[nodiscard]] uint64_t ChangeStamp() const override;
+  void MarkAsHeld() override;
   [[nodiscard]] std::optional<std::string> CurrentPath() const override;
 
   void WriteAt(uint64_t offset, std::string_view bytes) override;

@@ -26,6 +26,8 @@ class LocalLock final : public WriterLock {
     return found && found->inode == file_.InodeNumber();
   }
 
+  [[nodiscard]] bool IsShared() const { return file_.Status().st_nlink > 1; }
+
   void MarkActive(std::string_view note) {
     file_.Truncate(note.size() + 1);
     try {
@@ -65,7 +67,8 @@ std::unique_ptr<WriterLock> TryLocalLock(const LocalPlace& folder, std::string_v
     FailSystem(place.path, "lock", cause);
   }
   auto lock = std::make_unique<LocalLock>(place, std::move(file));
-  if (!lock->IsLinked()) return nullptr;
+  // One that a copy shares by a hard link is removed here, and the next attempt makes its own.
+  if (!lock->IsLinked() || lock->IsShared()) return nullptr;
   lock->MarkActive(note);
   return lock;
 }
@@ -78,7 +81,7 @@ Writer HolderOfLocalLock(const LocalPlace& lock) {
   return LocalFile(std::move(file), lock.path).Size() == 0 ? Writer::kFinishing : Writer::kActive;
 }
 
-Writer HolderOfFirstReleaseLock(const LocalPlace& container) {
+Writer HolderOfMark(const LocalPlace& container) {
   const Descriptor file = container.TryOpen(O_RDONLY);
   const auto is_locked = [&](off_t byte) {
     struct flock query {

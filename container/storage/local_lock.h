@@ -16,7 +16,8 @@ std::unique_ptr<WriterLock> TryLocalLock(const LocalPlace& folder, std::string_v
 
 Writer HolderOfLocalLock(const LocalPlace& lock);
 
-// Release 0.1.0 locks the container itself, and its mounts can outlive an upgrade.
-Writer HolderOfFirstReleaseLock(const LocalPlace& container);
+// Sees File::MarkAsHeld. Release 0.1.0, whose mounts can outlive an upgrade, leaves the same mark
+// on every shape, and another on the second byte when it is finishing.
+Writer HolderOfMark(const LocalPlace& container);
 
 }  // namespace seqfs

@@ -122,7 +122,7 @@ class Local final : public Storage {
 
   Writer WriterOf(const std::string& lock, const std::string& container) override {
     const Writer writer = HolderOfLocalLock(PlaceOf(lock));
-    return writer != Writer::kNone ? writer : HolderOfFirstReleaseLock(PlaceOf(container));
+    return writer != Writer::kNone ? writer : HolderOfMark(PlaceOf(container));
   }
 
   std::unique_ptr<WriterLock> TryLock(const std::string& path, const Ownership& owner,

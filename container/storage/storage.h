@@ -35,6 +35,10 @@ class File {
   virtual void WillRead(Span /*span*/) const {}
   // What Stat gives for this very file, as opposed to a copy of it; 0 if the storage cannot tell.
   [[nodiscard]] virtual uint64_t InodeNumber() const { return 0; }
+  // Differs after a write to the file; 0 if the storage cannot tell.
+  [[nodiscard]] virtual uint64_t ChangeStamp() const { return 0; }
+  // Shows WriterOf that the file has a writer, under any name, for as long as this stays open.
+  virtual void MarkAsHeld() {}
   // Where the file is now, after any moves. Empty if it has been removed or replaced.
   [[nodiscard]] virtual std::optional<std::string> CurrentPath() const { return std::nullopt; }
 

@@ -64,7 +64,7 @@ void Finish(const Mounted& mount, const DaemonState& daemon, bool discard) {
   const bool has_changes = HasUncommittedChanges(container);
   if (daemon.kind == kDead && !has_left_lock) {
     const std::string doubt = fmt::format(
-        "{}: the daemon had died, and this has been written to or replaced since", container);
+        "{}: the daemon had died, and this may have been written to or replaced since", container);
     if (discard && has_changes) Fail(ESTALE, "{}; so its changes are not discarded", doubt);
     Log(doubt + "; if the container was moved, run 'seqfs commit' on its new path");
   }

@@ -15,6 +15,10 @@ std::optional<std::string> SendControl(const std::string& mount_point, Control c
   ControlReply reply;
   if (!root || ioctl(root.get(), static_cast<unsigned>(control), &reply) != 0) {
     if (errno == ENOTCONN || errno == ECONNABORTED) return std::nullopt;
+    if (errno == ENOTTY) {
+      Fail(ENOTTY, "{}: its daemon is of an earlier release; unmount it, and mount it again",
+           mount_point);
+    }
     FailSystem(mount_point, "reach its daemon");
   }
   reply.message.back() = '\0';
