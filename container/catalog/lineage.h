@@ -4,6 +4,7 @@
 // containers, so files of different states end up side by side, and only this tells them apart.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -46,7 +47,7 @@ struct Lineage {
     const size_t room = kMaxRetiredParts - std::min(parts.size(), kMaxRetiredParts);
     if (!parts.empty() && retired_parts.size() > room) {
       retired_parts.erase(retired_parts.begin(),
-                          retired_parts.end() - static_cast<ptrdiff_t>(room));
+                          retired_parts.end() - static_cast<std::ptrdiff_t>(room));
     }
     retired_parts.insert(retired_parts.end(), parts.begin(), parts.end());
   }

@@ -27,6 +27,7 @@ struct PartInfo {
   bool is_staged = false;       // Not yet where Hadoop looks.
   bool is_ours = false;         // Made by seqfs, which may therefore merge and rename it.
   bool is_checksummed = false;  // Written by seqfs, so a difference in its bytes is damage.
+  bool is_trusted = false;      // Only in a survey, and not stored: the file was not opened.
   uint64_t records = 0;
   uint64_t live_records = 0;  // Those that the catalog still refers to.
   uint64_t records_end = 0;   // Where the last whole record ends.
@@ -38,8 +39,6 @@ struct PartInfo {
   std::vector<Gap> gaps{};
   uint64_t folder_digest = 0;  // Its label of that name, if it has a name that seqfs gives.
   uint64_t change_stamp = 0;   // Differs after any write to the file, and in every copy of it.
-
-  bool is_trusted = false;  // Only in a survey, and not stored: the file was not opened.
 
   // The same in every copy of the part, and for no other part.
   [[nodiscard]] uint64_t Identity() const { return Hash(header.marker); }

@@ -35,7 +35,7 @@ void Append(std::vector<std::string>& lines, const std::vector<std::string>& mor
 class Loader {
  public:
   // A member's uncommitted changes are not shown through its folder.
-  Loader(Layout layout, const LoadOptions& options, bool is_member)
+  Loader(const Layout& layout, const LoadOptions& options, bool is_member)
       : options_(options),
         is_member_(is_member),
         site_{layout, options.cache, std::make_shared<FilePool>(layout.storage)} {}
@@ -256,8 +256,8 @@ void OpenMovableParts(const Snapshot& snapshot) {
   }
 }
 
-Loaded Load(Layout layout, const LoadOptions& options) {
-  return Loader(std::move(layout), options, false).Run();
+Loaded Load(const Layout& layout, const LoadOptions& options) {
+  return Loader(layout, options, false).Run();
 }
 
 std::vector<std::string> DescribeGaps(const Snapshot& snapshot) {

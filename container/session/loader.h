@@ -27,7 +27,7 @@ struct LoadOptions {
 };
 
 // No intent may be in force, or else `layout` previews it.
-Loaded Load(Layout layout, const LoadOptions& options);
+Loaded Load(const Layout& layout, const LoadOptions& options);
 
 // The snapshot that a manifest in the hidden folder describes, whatever has become of its parts.
 std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest);

@@ -117,7 +117,7 @@ void Session::LoadAsReader() {
       Layout view = layout_;
       intent = FindIntent(layout_);
       if (IsInForce(intent)) view.storage = PreviewOf(layout_, intent->intent);
-      loaded = Load(std::move(view), OptionsToLoad());
+      loaded = Load(view, OptionsToLoad());
     } catch (const Error&) {
       if (stamp() == before) throw;
       continue;

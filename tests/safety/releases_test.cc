@@ -156,10 +156,11 @@ TEST_CASE(
     REQUIRE_SUCCESS(Shell(frozen.path(), "tar -xf " SEQFS_SOURCE "/tests/fixtures/unfinished-" +
                                              format + ".tar.xz --no-same-owner"));
     size_t intents = 0;
-    for (const auto& [which, attributes] : LocalStorage()->List(frozen.path())) {
+    for (const DirectoryEntry& entry : LocalStorage()->List(frozen.path())) {
+      const std::string& which = entry.name;
       for (const std::string name : kShapeNames) {
         if (which.starts_with("later-") || !fs::exists(frozen / JoinPath(which, name))) continue;
-        INFO(format, " ", std::string(which), " ", name);
+        INFO(format, " ", which, " ", name);
         const Layout layout = Layout::Discover(LocalStorage(), frozen / JoinPath(which, name));
         const bool has_intent =
             fs::exists(layout.Hidden(kIntentName)) || fs::exists(layout.MarkerPath());

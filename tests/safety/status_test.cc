@@ -49,14 +49,14 @@ TEST_CASE("check finds a container sound while its writer commits in a loop") {
       }
     });
     // Side by side, since each first waits a second for the writer to end.
-    std::vector<std::future<std::string>> checks;
-    for (int i = 0; i < 12; ++i) {
-      checks.push_back(std::async(std::launch::async, [&] {
+    std::vector<std::future<std::string>> checks(12);
+    for (auto& check : checks) {
+      check = std::async(std::launch::async, [&] {
         std::string faults;
         const std::string failure =
             MessageOf([&] { Check(scratch / name, {}, [&](auto line) { faults += line; }); });
         return faults + failure;
-      }));
+      });
     }
     for (auto& check : checks) CHECK(check.get() == "");
     is_done = true;

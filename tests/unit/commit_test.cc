@@ -185,7 +185,7 @@ TEST_CASE("an intent cannot reach outside its container") {
     InstallIntent(layout);
     const LogCapture log;
     CHECK(ErrnoOf([&] { Store(scratch / "c", {}); }) == EROFS);
-    CHECK_SAYS(log.text(), "outside the container");
+    CHECK(Contains(log.text(), "outside the container"));
     CHECK(ReadFile(scratch / "precious") == "x");
   }
 }
