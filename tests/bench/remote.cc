@@ -148,7 +148,8 @@ void BenchOneFile(const Settings& settings, const std::vector<Service>& services
   StoreNumbered(scratch / "cataloged", settings.remote_files);
   // Without seqfs's catalog they are like a job's output, with only their indexes to go by.
   Run(scratch.path(), R"(
-    mkdir mnt; cp -al cataloged foreign; seqfs convert cataloged foreign.map
+    mkdir mnt
+    seqfs convert --part-size 28M cataloged foreign; seqfs convert cataloged foreign.map
     rm -r foreign/_seqfs foreign.map/_seqfs)");
   for (const Service& service : services) {
     for (const std::string name : {"cataloged", "foreign", "foreign.map"}) {
