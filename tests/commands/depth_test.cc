@@ -66,6 +66,30 @@ TEST_CASE("pack names what lies past the limit on depth, and takes the rest") {
     done)sh"));
 }
 
+TEST_CASE("a foreign key of 10,000 levels is served by every command") {
+  const Scratch scratch;
+  const Records records = RecordsOf({{Nested(kOldDepth) + "/f", "bottom"}});
+  HandMade(records, 1).WriteAsMapFile(scratch / "map", records, 1);
+  {
+    Container indexed(scratch / "map", {.scan_cache = "", .index_threshold = 0});
+    CHECK(FindKey(indexed, Nested(kOldDepth) + "/f").has_value());
+  }
+  REQUIRE_SUCCESS(ToolboxScript(scratch, "deep=" + Nested(kOldDepth) + R"sh(
+    trap 'rm -rf all' EXIT
+    ulimit -n 1024
+    seqfs check map
+    seqfs extract map all; [[ $(find all -type f -execdir cat {} +) == bottom ]]
+    seqfs convert map copy.seq
+    touch new; seqfs pack map new
+    for name in map copy.seq; do [[ $(seqfs cat $name $deep/f) == bottom ]]; done)sh"));
+}
+
+TEST_SUITE_END();
+
+// ThreadSanitizer leaves these out. Its own data does not fit their small stack, and it takes
+// twenty minutes over their paths.
+TEST_SUITE_BEGIN("old depth");
+
 TEST_CASE("every command works on the 10,000 levels that release 0.1.0 could make") {
   const Scratch scratch;
   UnpackDeepContainer(scratch);
@@ -103,24 +127,6 @@ TEST_CASE("10,000 old levels can be changed, moved and removed through a mount")
   mount.Unmount();
   CHECK(Seqfs({"ls", "-R", scratch / "deep"}).out.empty());
   CHECK(Seqfs({"check", scratch / "deep"}).status == 0);
-}
-
-TEST_CASE("a foreign key of 10,000 levels is served by every command") {
-  const Scratch scratch;
-  const Records records = RecordsOf({{Nested(kOldDepth) + "/f", "bottom"}});
-  HandMade(records, 1).WriteAsMapFile(scratch / "map", records, 1);
-  {
-    Container indexed(scratch / "map", {.scan_cache = "", .index_threshold = 0});
-    CHECK(FindKey(indexed, Nested(kOldDepth) + "/f").has_value());
-  }
-  REQUIRE_SUCCESS(ToolboxScript(scratch, "deep=" + Nested(kOldDepth) + R"sh(
-    trap 'rm -rf all' EXIT
-    ulimit -n 1024
-    seqfs check map
-    seqfs extract map all; [[ $(find all -type f -execdir cat {} +) == bottom ]]
-    seqfs convert map copy.seq
-    touch new; seqfs pack map new
-    for name in map copy.seq; do [[ $(seqfs cat $name $deep/f) == bottom ]]; done)sh"));
 }
 
 TEST_SUITE_END();

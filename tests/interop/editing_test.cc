@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "container/check.h"
 #include "tests/support/library.h"
 #include "tests/support/mount.h"
 
@@ -174,6 +175,9 @@ TEST_CASE("what Hadoop changes between two mounts is seen, and other attributes 
   HadoopWrite(scratch / "folder/more", {}, RecordsOf({{"c", "3"}}));
   std::filesystem::remove_all(scratch / "folder/part-00000");
   CHECK_SAME(FilesIn(scratch / "folder"), (Files{{"b", "2"}, {"c", "3"}}));
+  // Only the user knows whether the part was deleted on purpose.
+  CHECK(ErrnoOf([&] { Store(scratch / "folder", {{"d", "4"}}); }) == EROFS);
+  Repair(scratch / "folder", {}, [](std::string_view) {});
   Store(scratch / "folder", {{"d", "4"}});
   CHECK_SAME(FilesOf(HadoopScan(scratch / "folder")), (Files{{"b", "2"}, {"c", "3"}, {"d", "4"}}));
 }
