@@ -81,13 +81,16 @@ void Draft::Install() {
   const std::string parent(DirectoryOf(destination_));
   std::optional<ContainerLock> lock;
   if (from.shape == Shape::kSequenceFile) lock.emplace(to, "");
-  if (storage_->Stat(destination_)) {
+  const auto refuse_if_taken = [&] {
+    if (!storage_->Stat(destination_)) return;
     Fail(EBUSY, "{}: another command has created it meanwhile; run this one again", destination_);
-  }
+  };
+  refuse_if_taken();
   if (lock) {  // A SequenceFile must never be there without its catalog.
     InstallHiddenFolder(from, to);
     storage_->Remove(SidecarPath(to.path));
     storage_->SyncDirectory(parent);
+    refuse_if_taken();  // The syncs take a while, and the lock does not keep `cp` out.
   }
   storage_->Rename(from.path, destination_);
   storage_->SyncDirectory(parent);

@@ -64,6 +64,20 @@ TEST_CASE("of several packs that create one container, each succeeds or exits wi
     tar -c source1 >&3; exec 3>&-; exits 5 wait $slow; shows $c 2=2)sh");
 }
 
+TEST_CASE("a new SequenceFile does not replace a file that arrives while it is being installed") {
+  const Scratch scratch;
+  REQUIRE_SUCCESS(SafetyScript(scratch, R"sh(
+    echo 1 >a; manifest=$PWD/.c.seq.seqfs/manifest
+    # It is stopped when its hidden folder is in place, and the file itself is not yet.
+    traced -o /dev/null -P "$PWD/.c.seq.seqfs-draft/.c.seq.seqfs/manifest" -P "$manifest" \
+      -e trace=renameat -e inject=renameat:signal=STOP \
+      sh -c 'echo $$ >pid; exec seqfs pack c.seq a' 2>log & pack=$!
+    until [[ -e $manifest ]]; do kill -0 $pack; sleep 0.01; done
+    [[ ! -e c.seq ]]; echo precious >c.seq
+    while kill -CONT "$(<pid)" 2>/dev/null; do sleep 0.01; done
+    exits 5 wait $pack; [[ $(<c.seq) == precious ]])sh"));
+}
+
 TEST_SUITE_END();
 
 }  // namespace seqfs::test
