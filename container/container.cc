@@ -25,7 +25,7 @@ bool Container::MayBeMixture() const { return session_->findings().is_mixture; }
 bool Container::NeedsCommit() const {
   const Findings found = session_->findings();
   return session_->HasUncommitted() || found.is_mixture || !found.hazards.empty() ||
-         !found.leftovers.empty();
+         !found.leftovers.empty() || found.has_uncommitted_member;
 }
 
 std::optional<std::string> Container::Locate() { return session_->Locate(); }

@@ -44,8 +44,8 @@ class Container {
   [[nodiscard]] bool MayLackFiles() const;
   // Whether it is made up of copies of several states, so that even a file that reads may be stale.
   [[nodiscard]] bool MayBeMixture() const;
-  // Whether Hadoop sees something else than the files that are shown, or copies have left
-  // leftovers.
+  // Whether Hadoop does not see the newest state, of this container or of one inside it, or a copy
+  // of an older state has left files that a commit would set aside.
   [[nodiscard]] bool NeedsCommit() const;
   [[nodiscard]] Usage GetUsage() const;
   // Where it is now: a writer follows its container when that is moved. Throws Error(ESTALE) if it

@@ -19,6 +19,8 @@ struct Findings {
   bool has_journal_of_other_line = false;
   // What is shown may be made up of several states.
   bool is_mixture = false;
+  // A container inside this folder has changes, which only a commit of its own can publish.
+  bool has_uncommitted_member = false;
 };
 
 }  // namespace seqfs

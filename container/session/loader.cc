@@ -44,6 +44,7 @@ class Loader {
     hidden_ = ReadHiddenFiles(layout(), findings_);
     if (is_member_ && (std::exchange(hidden_.journal, nullptr) ||
                        layout().storage->Stat(layout().Hidden(kIntentName)))) {
+      findings_.has_uncommitted_member = true;
       findings_.losses.push_back(
           fmt::format("{0}: it has uncommitted changes, which show only when it is opened itself; "
                       "run 'seqfs commit {0}'",
@@ -179,6 +180,7 @@ class Loader {
       }
     }
     findings_.is_mixture |= member.findings.is_mixture;
+    findings_.has_uncommitted_member |= member.findings.has_uncommitted_member;
     // The member knows which of its parts are leftovers.
     const auto& shown = member.snapshot->manifest().parts;
     std::erase_if(survey_.parts, [&](const PartInfo& part) {

@@ -53,7 +53,11 @@ void CommitWithoutDaemon(const std::string& container, bool compacts) {
   try {
     Container opened(container, {.access = Access::kWrite});
     opened.MarkFinishing();
-    return compacts ? opened.Compact() : opened.Commit();
+    compacts ? opened.Compact() : opened.Commit();
+    if (opened.NeedsCommit()) {
+      Fail(EROFS, "{}: a container inside it has changes, and has to be committed by itself",
+           container);
+    }
   } catch (const DamageError& error) {
     if (!has_changes) throw;
     FailDamaged(

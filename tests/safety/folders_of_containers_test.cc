@@ -37,6 +37,18 @@ TEST_CASE("a folder of containers says when one of them has changes or leftovers
     seqfs commit t/dt=1; shows t dt=1/a=2 dt=1/b=3)sh"));
 }
 
+TEST_CASE("a commit of a folder does not succeed while a container in it has changes") {
+  if (!CanMount()) return;
+  const Scratch scratch;
+  REQUIRE_SUCCESS(SafetyScript(scratch, R"sh(
+    mkdir -p table/dt=1; put own top=1
+    for member in table/dt=1/h=2 own/added.seq; do
+      put $member a=1; kill_mount $member 'echo 2 >b'
+      exits 1 seqfs commit ${member%%/*}; says "run 'seqfs commit $PWD/$member'"
+      seqfs commit $member; seqfs commit ${member%%/*}
+    done)sh"));
+}
+
 TEST_CASE("convert keeps subfolders, so that seqfs and Hadoop agree") {
   if (!HasHadoop()) return;
   for (const Encoding& encoding : {Encoding{"NONE", ""}, Encoding{"BLOCK", "DefaultCodec"}}) {
