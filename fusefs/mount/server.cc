@@ -3,12 +3,14 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdio>
 #include <mutex>
 
+#include "container/base/descriptor.h"
 #include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "fusefs/mount/filesystem.h"
@@ -40,6 +42,15 @@ FuseSession NewSession(Filesystem& filesystem, const Container& container,
   fuse_opt_free_args(&arguments);
   if (!session) Fail(EINVAL, "libfuse does not take the mount options; see the line above");
   return session;
+}
+
+// For auto_unmount, fusermount3 waits for our end of a socket to close, and then unmounts only if
+// the mount is dead already. Linux releases a killed process's files from the highest number down,
+// and the socket's is just above the device's. With this copy open, the device goes first.
+Descriptor DeviceAboveSocket(fuse_session* session) {
+  constexpr int kPastTheSocket = 32;
+  const int device = fuse_session_fd(session);
+  return Descriptor(fcntl(device, F_DUPFD_CLOEXEC, device + kPastTheSocket));
 }
 
 }  // namespace
@@ -78,6 +89,8 @@ void ServeMount(Container& container, const std::string& point, const MountOptio
       filesystem.Stop();
       fuse_session_unmount(session.get());
     };
+    const Descriptor device =
+        options.unmounts_automatically ? DeviceAboveSocket(session.get()) : Descriptor();
     RequestLoop loop(session.get(), announce_end);
     on_mounted();
     filesystem.Start(session.get(), point);

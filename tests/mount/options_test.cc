@@ -110,14 +110,17 @@ TEST_CASE("auto_unmount clears the mount of a killed daemon, after a listing too
   if (!CanMountAsRoot()) return;
   const Scratch scratch;
   Store(scratch / "c", {{"f", "content"}});
-  Mount mount(scratch / "c", {"-o", "auto_unmount"});
-  CHECK(ReadFiles(mount.path()).size() == 1);
-  mount.Kill();
-  // The deadline only keeps a failure from hanging.
-  for (int i = 0; i < 6000 && IsMounted(mount.path()); ++i) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  // fusermount3 races with the end of the daemon, so one round would rarely show a fault.
+  for (int round = 0; round < 40; ++round) {
+    Mount mount(scratch / "c", {"-o", "auto_unmount"});
+    CHECK(ReadFiles(mount.path()).size() == 1);
+    mount.Kill();
+    // The deadline only keeps a failure from hanging.
+    for (int i = 0; i < 6000 && IsMounted(mount.path()); ++i) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    REQUIRE_FALSE(IsMounted(mount.path()));
   }
-  CHECK_FALSE(IsMounted(mount.path()));
 }
 
 TEST_SUITE_END();
