@@ -19,6 +19,9 @@ class Descriptor {
     if (number_ >= 0) close(number_);
   }
 
+  // For a caller that needs the result. Returns false with errno set.
+  [[nodiscard]] bool Close() { return close(std::exchange(number_, -1)) == 0; }
+
   [[nodiscard]] int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
 

@@ -37,7 +37,7 @@ struct PartInfo {
   std::string last_key{};
   bool has_doubled_sync = false;
   std::vector<Gap> gaps{};
-  uint64_t folder_digest = 0;  // Its label of that name, if it has a name that seqfs gives.
+  uint64_t folder_digest = 0;  // As in PartLabels; 0 unless the part is called part-NNNNN.
   uint64_t change_stamp = 0;   // Differs after any write to the file, and in every copy of it.
 
   // The same in every copy of the part, and for no other part.

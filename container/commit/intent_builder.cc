@@ -16,11 +16,11 @@ Fingerprint OfStaged(const Layout& layout, const std::string& path) {
   return *found;
 }
 
-}  // namespace
-
 std::string NewRetiredPath(const Layout& layout) {
   return layout.Hidden(fmt::format("{}{:016x}", kRetiredPrefix, RandomNumber()));
 }
+
+}  // namespace
 
 std::optional<Fingerprint> FingerprintToRemove(const Layout& layout, const std::string& path) {
   // A sync may still add a mark to the journal. Its start holds its random id.

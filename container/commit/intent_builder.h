@@ -33,8 +33,6 @@ class IntentBuilder {
   std::vector<std::vector<Intent::Step>> phases_;
 };
 
-// A name for something that a step removes.
-std::string NewRetiredPath(const Layout& layout);
 // What a step that removes `path` expects of it.
 std::optional<Fingerprint> FingerprintToRemove(const Layout& layout, const std::string& path);
 

@@ -4,8 +4,6 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
-#include "container/storage/input.h"
-#include "container/storage/output.h"
 
 namespace seqfs {
 namespace {
@@ -46,10 +44,9 @@ std::string KeepOriginal(const Layout& layout, const std::string& path, uint64_t
   Storage& storage = *layout.storage;
   std::string kept = FreeKeptPath(layout, KeptNameOf(layout, path));
   const auto original = storage.Open(path);
-  Input in(*original, {from, original->Size() - std::min(from, original->Size())}, kMiB);
-  Output out(storage.Create(kept, layout.FileOwner()), true);
-  while (!in.AtEnd()) out.Append(in.Take(std::min(kMiB, in.remaining())));
-  out.Finish();
+  const auto copy = storage.Create(kept, layout.FileOwner());
+  CopyFile(Excerpt(*original, {from, original->Size() - std::min(from, original->Size())}), *copy);
+  copy->Sync();
   storage.SyncDirectory(layout.Hidden(kKeptFolderName));
   return kept;
 }

@@ -23,7 +23,7 @@ Plan PlanFolder(const Manifest& manifest, bool compacts) {
     if (!part.is_ours) plan.rewrites.push_back({Kind::kReplace, &part});
     retires |= part.is_ours && !part.is_staged;
   }
-  // Folds leave parts of a few files, which nobody has seen yet.
+  // Folds can leave many tiny staged parts. No job has seen those, so they may be merged.
   std::vector<uint64_t> crumbs;
   for (const PartInfo& part : manifest.parts) {
     if (!part.is_ours) continue;

@@ -19,8 +19,8 @@ class Stage {
   [[nodiscard]] const Layout& layout() const { return site_.layout; }
   Manifest& manifest() { return manifest_; }
 
-  // Starts a part of seqfs's own. It expects to lie beside those that were started before it, and
-  // those that the manifest has, without dead records, when the first is started.
+  // Starts a part of seqfs's own. Its label covers the parts that it is expected to lie beside: the
+  // manifest's that have no dead records at the first call, and all that were started since.
   std::unique_ptr<PartWriter> NewPart();
   // Starts a part that will take the place of another, whose header was `model`.
   std::unique_ptr<PartWriter> NewReplacement(const Header& model, bool is_map_file,

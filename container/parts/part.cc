@@ -61,7 +61,7 @@ Part::Part(const PartInfo& info, std::string path, std::shared_ptr<FilePool> fil
     : format_(info.header),
       path_(std::move(path)),
       has_torn_tail_(info.HasTornTail()),
-      is_checksummed_(info.is_checksummed && info.is_ours),
+      is_final_(info.is_checksummed && info.is_ours),
       files_(std::move(files)),
       cache_(std::move(cache)) {
   if (info.is_checksummed) return;
@@ -74,7 +74,7 @@ std::shared_ptr<OpenPart> Part::Open() const {
     if (pinned_) return pinned_;
   }
   try {
-    return has_torn_tail_ ? files_->OpenCut(path_) : files_->Open(path_, is_checksummed_);
+    return has_torn_tail_ ? files_->OpenCut(path_) : files_->Open(path_, is_final_);
   } catch (const Error& error) {
     // The file that is being read does exist.
     throw Error(error.code() == ENOENT ? EIO : error.code(), error.what());

@@ -53,7 +53,7 @@ class Part {
   std::optional<PartInfo> unchecksummed_;  // What tells it from other files, if no checksums do.
   mutable std::atomic<uint64_t> verified_stamp_{0};
   bool has_torn_tail_;
-  bool is_checksummed_;
+  bool is_final_;  // It has checksums, and seqfs never adds to it.
   std::shared_ptr<FilePool> files_;
   std::shared_ptr<Cache> cache_;
   uint64_t cache_owner_ = Cache::NewOwner();

@@ -87,7 +87,8 @@ class Session {
   void CommitAdjusted(
       const std::function<std::shared_ptr<Snapshot>(std::shared_ptr<Snapshot>)>& adjust,
       PublishOptions options = {});
-  // Its members have locks and catalogs of their own, which a change would pass by.
+  // The containers in such a folder have locks and catalogs of their own, which a change to the
+  // folder would ignore.
   void RefuseIfFolderOfContainers() const;
   // For repair: carries out steps that leave the manifest as it is.
   void TakeSteps(const std::function<void(IntentBuilder&)>& add_steps);

@@ -28,12 +28,6 @@ std::string EntryPrefixOf(const Layout& layout) {
   return fmt::format("{}{:016x}-", kEntryPrefix, Hash(layout.path));
 }
 
-void MakeFolders(Storage& storage, const std::string& path) {
-  if (path.empty() || storage.Stat(path)) return;
-  MakeFolders(storage, std::string(DirectoryOf(path)));
-  storage.MakeDirectory(path, {S_IRWXU, geteuid(), getegid()});
-}
-
 }  // namespace
 
 ScanCache::ScanCache(const std::optional<std::string>& folder, Site site, uint64_t salt)
@@ -63,7 +57,7 @@ void ScanCache::Save(const Snapshot& snapshot) const {
   const std::string draft = fmt::format("{}.{:x}", entry_, RandomNumber());
   const Ownership owner{S_IRUSR | S_IWUSR, geteuid(), getegid()};
   try {
-    MakeFolders(*storage_, draft);
+    MakeFolders(*storage_, draft, {S_IRWXU, geteuid(), getegid()});
     Manifest manifest = snapshot.manifest();
     for (const auto& table : snapshot.catalog().tables) {
       manifest.tables.push_back({manifest.tables.size(), table->root()});

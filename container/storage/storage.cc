@@ -6,6 +6,7 @@
 
 #include "container/base/bytes.h"
 #include "container/base/fail.h"
+#include "container/base/path.h"
 
 namespace seqfs {
 namespace {
@@ -63,6 +64,12 @@ void Storage::SyncDirectory(const std::string& path) { RefuseChange(path); }
 size_t Excerpt::ReadAt(uint64_t offset, std::span<char> out) const {
   const uint64_t left = range_.size - std::min(offset, range_.size);
   return file_.ReadAt(range_.offset + offset, out.first(std::min<uint64_t>(out.size(), left)));
+}
+
+void MakeFolders(Storage& storage, const std::string& path, const Ownership& owner) {
+  if (path.empty() || storage.Stat(path)) return;
+  MakeFolders(storage, std::string(DirectoryOf(path)), owner);
+  storage.MakeDirectory(path, owner);
 }
 
 void CopyFile(const File& from, WritableFile& to, uint64_t offset) {

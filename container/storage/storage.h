@@ -163,6 +163,9 @@ class Storage {
 
 std::shared_ptr<Storage> LocalStorage();
 
+// Makes the folder at `path` and those above it, as far as they are missing.
+void MakeFolders(Storage& storage, const std::string& path, const Ownership& owner);
+
 // Scratch space with no name: in memory up to 1 MiB, and beyond that in $TMPDIR or /var/tmp.
 std::shared_ptr<WritableFile> TemporaryFile();
 

@@ -56,13 +56,6 @@ void FillInFrom(const Manifest& source, CreateOptions& options) {
   if (!options.part_size) options.part_size = source.part_size;
 }
 
-void MakeFolders(Storage& storage, const std::string& path) {
-  if (storage.Stat(path)) return;
-  const std::string parent(DirectoryOf(path));
-  MakeFolders(storage, parent);
-  storage.MakeDirectory(path, Ownership::PrivateIn(storage.Stat(parent).value()));
-}
-
 }  // namespace
 
 bool Convert(const std::string& source, const std::string& destination, CreateOptions options) {
@@ -95,16 +88,17 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
          destination, WithoutSecrets(source), folders[1]);
   }
   const auto storage = LocalStorage();
+  const auto owner = Ownership::PrivateIn(storage->Stat(draft.folder()).value());
   for (size_t folder = 0; folder < folders.size(); ++folder) {
     const std::string path = JoinPath(draft.path(), folders[folder]);
-    if (folders.size() > 1) MakeFolders(*storage, path);
+    if (folders.size() > 1) MakeFolders(*storage, path, owner);
     if (!copier.HasContent(folder)) continue;
     if (!unblocks) {
       copier.CopyTo(folder, path, options);
       continue;
     }
     const std::string scratch = draft.path() + ".unblocked";
-    MakeFolders(*storage, scratch);
+    MakeFolders(*storage, scratch, owner);
     const std::string unblocked = JoinPath(scratch, "all.seq");
     copier.CopyTo(folder, unblocked, {.compression = Compression::kRecord, .codec = "lz4"});
     Copier(*CompleteSnapshot(unblocked), ItemOrder::kKeyThenPlace).CopyTo(0, path, options);

@@ -117,26 +117,23 @@ void FolderWriter::Place(const std::string& path, Make make, Complete complete) 
 void FolderWriter::WriteRegular(const Walked& file) {
   const HeldNode node = ChildOf(container_, nodes_.Open(DirectoryOf(file.path)), file.path);
   const uint32_t mode = file.attributes.mode & ACCESSPERMS;
-  int opened = -1;
-  const absl::Cleanup close_on_failure = [&] {
-    if (opened >= 0) close(opened);
-  };
+  Descriptor opened;
   const auto create = [&](int directory, const char* name) {
-    opened = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return opened >= 0;
+    opened = Descriptor(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    return static_cast<bool>(opened);
   };
   Place(file.path, create, [&](int, const char*) {
     ReadInPieces(container_, node, file.path, buffer_, [&](std::string_view piece) {
       FailIfInterrupted();
       while (!piece.empty()) {
-        const ssize_t count = TEMP_FAILURE_RETRY(write(opened, piece.data(), piece.size()));
+        const ssize_t count = TEMP_FAILURE_RETRY(write(opened.get(), piece.data(), piece.size()));
         if (count < 0) FailAt(file.path, "write");
         piece.remove_prefix(count);
       }
     });
-    SetAttributes(file, opened, mode);
+    SetAttributes(file, opened.get(), mode);
     // NFS and many FUSE filesystems report a failed write only now.
-    if (close(std::exchange(opened, -1)) != 0) FailAt(file.path, "write");
+    if (!opened.Close()) FailAt(file.path, "write");
   });
 }
 
