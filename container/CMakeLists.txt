@@ -27,7 +27,8 @@ target_link_libraries(seqfs_container
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/seqfs/container)
 install(FILES check.h container.h convert.h info.h node.h options.h walk.h
         DESTINATION ${include_folder})
-install(FILES base/attributes.h base/error.h base/observer.h DESTINATION ${include_folder}/base)
+install(FILES base/attributes.h base/descriptor.h base/error.h base/observer.h base/task.h
+        DESTINATION ${include_folder}/base)
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seqfs)

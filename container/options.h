@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "container/base/task.h"
+
 namespace seqfs {
 
 class Storage;
@@ -44,6 +46,7 @@ struct OpenOptions {
   uint64_t fold_size = uint64_t{256} << 20;
   // Of a mount. Other writers and commands can then name it, and find its daemon.
   std::string mount_point{};
+  TaskOptions task{};  // For scans, folds and commits.
 };
 
 }  // namespace seqfs

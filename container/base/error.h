@@ -1,25 +1,63 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
 namespace seqfs {
 
+// What has gone wrong, in the terms that a caller acts on.
+enum class ErrorKind : uint8_t {
+  kOther,      // The errno says it all, as for a missing file or a refused name.
+  kDamage,     // Stored bytes are not what the format or their checksum says.
+  kServer,     // A server has failed or misbehaved, which says nothing about the stored bytes.
+  kNoSpace,    // The disk or the quota is full.
+  kBusy,       // Another writer has the container.
+  kStale,      // The container or the file is no longer the one that was opened.
+  kCancelled,  // The caller has asked to stop.
+};
+
 // The one way that failures are reported. `code()` is the errno that a file operation returns.
 class Error : public std::runtime_error {
  public:
-  Error(int code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  // The kind follows from the code.
+  Error(int code, const std::string& message) : Error(KindOf(code), code, message) {}
+
+  [[nodiscard]] ErrorKind kind() const { return kind_; }
   [[nodiscard]] int code() const { return code_; }
 
+ protected:
+  Error(ErrorKind kind, int code, const std::string& message)
+      : std::runtime_error(message), kind_(kind), code_(code) {}
+
  private:
+  static constexpr ErrorKind KindOf(int code) {
+    switch (code) {
+      case EREMOTEIO:
+        return ErrorKind::kServer;
+      case ENOSPC:
+      case EDQUOT:
+        return ErrorKind::kNoSpace;
+      case EBUSY:
+        return ErrorKind::kBusy;
+      case ESTALE:
+        return ErrorKind::kStale;
+      case EINTR:
+        return ErrorKind::kCancelled;
+      default:
+        return ErrorKind::kOther;
+    }
+  }
+
+  ErrorKind kind_;
   int code_;
 };
 
-// Stored bytes are not what the format or their checksum says. Other bytes may still be good.
+// An Error of the kind kDamage. Other bytes of the same container may still be good.
 class DamageError : public Error {
  public:
-  explicit DamageError(const std::string& message) : Error(EIO, message) {}
+  explicit DamageError(const std::string& message) : Error(ErrorKind::kDamage, EIO, message) {}
 };
 
 }  // namespace seqfs

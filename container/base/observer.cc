@@ -18,13 +18,17 @@ void Log(std::string_view message) {
   if (Current().log) Current().log(message);
 }
 
-Progress::~Progress() {
-  if (Current().progress) Current().progress(task_, total_, total_);
-}
+Progress::~Progress() { Report(total_); }
 
 void Progress::Advance(uint64_t amount) {
+  options_.FailIfCancelled();
   done_ += amount;
-  if (Current().progress && done_ < total_) Current().progress(task_, done_, total_);
+  if (done_ < total_) Report(done_);
+}
+
+void Progress::Report(uint64_t done) const {
+  const ProgressReporter& report = options_.progress ? options_.progress : Current().progress;
+  if (report) report(task_, done, total_);
 }
 
 }  // namespace seqfs

@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <string_view>
+#include <utility>
+
+#include "container/base/task.h"
 
 namespace seqfs {
 
@@ -10,8 +13,7 @@ namespace seqfs {
 // keys, which are untrusted bytes.
 struct Observer {
   std::function<void(std::string_view message)> log;
-  // A task has ended when `done` reaches `total`.
-  std::function<void(std::string_view task, uint64_t done, uint64_t total)> progress;
+  ProgressReporter progress;  // For the calls whose TaskOptions have no reporter of their own.
 };
 
 // Process-wide; set it before opening a container. By default nothing is reported.
@@ -19,22 +21,25 @@ void SetObserver(Observer observer);
 
 void Log(std::string_view message);
 
-constexpr uint64_t kUnknownTotal = UINT64_MAX;
-
 // Reports one task's progress, and its end when destroyed. One thread at a time.
 class Progress {
  public:
-  Progress(std::string_view task, uint64_t total) : task_(task), total_(total) {}
+  Progress(std::string_view task, uint64_t total, TaskOptions options = {})
+      : task_(task), total_(total), options_(std::move(options)) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  // Throws if the task has been cancelled.
   void Advance(uint64_t amount);
   void SetTotal(uint64_t total) { total_ = total; }
 
  private:
+  void Report(uint64_t done) const;
+
   std::string_view task_;
   uint64_t total_;
+  TaskOptions options_;
   uint64_t done_ = 0;
 };
 

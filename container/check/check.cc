@@ -33,7 +33,7 @@ Verdict CheckBesideWriter(const std::string& path, const OpenOptions& options) {
   for (int tries = 0; tries < kMaxTries; ++tries) {
     const std::string stamp = StampOfState(layout);
     const auto is_at_rest = [&] {
-      return StampOfState(layout) == stamp && (WriterOf(layout) == Writer::kNone ||
+      return StampOfState(layout) == stamp && (WriterOf(layout) == WriterActivity::kNone ||
                                                !layout.storage->Stat(layout.Hidden(kIntentName)));
     };
     try {

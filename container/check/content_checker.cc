@@ -36,7 +36,7 @@ ContentChecker::ContentChecker(const Snapshot& snapshot, std::unique_ptr<Cursor>
     : snapshot_(snapshot),
       files_(std::move(files)),
       has_more_(files_->Next()),
-      progress_("checking", total_size),
+      progress_("checking", total_size, snapshot.files().task),
       pipeline_([&result](const Findings& findings) {
         for (const auto& [file, cause] : findings) {
           result.damaged_files[file.first] = cause;

@@ -52,7 +52,7 @@ class Inspector {
     if (layout.storage->IsRemote()) return;
     auto parts = snapshot.manifest().parts;
     std::ranges::sort(parts, std::greater(), &PartInfo::id);
-    parts.resize(std::min(parts.size(), snapshot.site().files->capacity() / 4));
+    parts.resize(std::min(parts.size(), snapshot.files().pool->capacity() / 4));
     for (const PartInfo& part : parts) {
       try {
         snapshot.PartOf(part.id)->Pin();
@@ -150,7 +150,7 @@ class Inspector {
     try {
       SetHeader(found, ReadHeader(*open->raw));
     } catch (const Error& error) {  // The comparison fails.
-      if (error.code() == EREMOTEIO) throw;
+      if (error.kind() == ErrorKind::kServer) throw;
     }
     if (found.header_hash != info.header_hash) FailDamaged("the header is damaged");
 
@@ -161,20 +161,20 @@ class Inspector {
     uint64_t previous_end = info.header.size;
     uint64_t unit_start = 0;
     const uint64_t length = std::min(info.length, open->raw->Size());
-    ScanParts({{&part, {info.header.size, length - info.header.size}}},
-              [&](size_t, const Stretch& stretch) {
-                if (info.gaps.empty() && !stretch.gaps.empty()) {
-                  FailDamaged("damaged at offset {}: {}", stretch.gaps[0].span.offset,
-                              stretch.gaps[0].cause);
+    ScanParts({{&part, {info.header.size, length - info.header.size}}}, snapshot_->files().task,
+              [&](size_t, const ScannedRange& scanned) {
+                if (info.gaps.empty() && !scanned.gaps.empty()) {
+                  FailDamaged("damaged at offset {}: {}", scanned.gaps[0].span.offset,
+                              scanned.gaps[0].cause);
                 }
-                contents.CheckBefore(info.id, stretch.span.end());
-                for (const ScannedRecord& record : stretch.records) {
+                contents.CheckBefore(info.id, scanned.span.end());
+                for (const ScannedRecord& record : scanned.records) {
                   ++records;
-                  keys_hash += Hash(stretch.Key(record));
+                  keys_hash += Hash(scanned.Key(record));
                   if (record.index == 0)
                     unit_start = std::exchange(previous_end, record.unit.end());
                   while (next_entry < index.size() &&
-                         index[next_entry].key == stretch.Key(record) &&
+                         index[next_entry].key == scanned.Key(record) &&
                          (index[next_entry].offset == unit_start ||
                           index[next_entry].offset == record.unit.offset)) {
                     ++next_entry;
@@ -201,7 +201,7 @@ class Inspector {
       if (index.empty() && info.records > 0 && info.is_checksummed) FailDamaged("it is empty");
       return index;
     } catch (const Error& error) {
-      if (error.code() == EREMOTEIO) throw;
+      if (error.kind() == ErrorKind::kServer) throw;
       NoteBadIndex(info, error.what());
       return {};
     }

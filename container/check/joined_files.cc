@@ -10,10 +10,10 @@ namespace {
 uint64_t LengthOfFirstFile(const File& file, const Header& header) {
   const Format format(header);
   for (uint64_t offset = header.size; offset < file.Size();) {
-    const Stretch stretch = ReadStretch(format, file, {offset, file.Size() - offset});
-    const auto next = std::ranges::find_if(stretch.gaps, &Gap::StartsAnotherFile);
-    if (next != stretch.gaps.end()) return next->span.offset;
-    offset = stretch.span.end();
+    const ScannedRange found = ScanRange(format, file, {offset, file.Size() - offset});
+    const auto next = std::ranges::find_if(found.gaps, &Gap::StartsAnotherFile);
+    if (next != found.gaps.end()) return next->span.offset;
+    offset = found.span.end();
   }
   return file.Size();
 }

@@ -9,8 +9,8 @@ namespace {
 class JournalRescuer {
  public:
   JournalRescuer(Container& container, const Reporter& report)
-      : container_(container), report_(report), site_(container.session().snapshot()->site()) {
-    site_.files = std::make_shared<FilePool>(site_.layout.storage);
+      : container_(container), report_(report), files_(container.session().snapshot()->files()) {
+    files_.pool = std::make_shared<FilePool>(files_.layout.storage);
     while (FindPath(container_, top_)) top_ += '_';
   }
 
@@ -29,11 +29,11 @@ class JournalRescuer {
 
  private:
   void Rescue(bool has_catalog) {
-    const std::string path = site_.layout.Hidden(kJournalName);
-    JournalReader journal(site_.layout.storage->Open(path), path);
+    const std::string path = files_.layout.Hidden(kJournalName);
+    JournalReader journal(files_.layout.storage->Open(path), path);
     Manifest base = journal.manifest();
     if (!has_catalog) base.tables.clear();
-    Tree tree(StoredSnapshot(site_, std::move(base)));
+    Tree tree(StoredSnapshot(files_, std::move(base)));
     tree.base().catalog().Verify();
     Replay(journal, tree);
     std::vector<std::pair<NodeId, std::string>> directories{{kRootNode, {}}};
@@ -126,7 +126,7 @@ class JournalRescuer {
 
   Container& container_;
   const Reporter& report_;
-  Site site_;
+  ContainerFiles files_;
   std::string top_ = "recovered";
   std::string piece_;
 };

@@ -56,10 +56,10 @@ class Repairer {
  private:
   // Rather than replaced or removed by another program.
   static bool IsStillThere(const Snapshot& snapshot, const PartInfo& part) {
-    const Site& site = snapshot.site();
+    const ContainerFiles& files = snapshot.files();
     if (part.is_staged) return true;
-    const Survey survey = SurveyParts(site.layout, *site.files, &snapshot.manifest());
-    return Compare(part, survey, site.layout, *site.files) != Likeness::kOther;
+    const Survey survey = SurveyParts(files.layout, *files.pool, &snapshot.manifest());
+    return Compare(part, survey, files.layout, *files.pool) != Likeness::kOther;
   }
 
   void Keep(const std::string& path) {
@@ -84,9 +84,9 @@ class Repairer {
     IndexSampler sampler;
     ScanParts(
         {{snapshot.PartOf(part.id).get(), {part.header.size, part.length - part.header.size}}},
-        [&](size_t, const Stretch& stretch) {
-          for (const auto& record : stretch.records)
-            sampler.Add(stretch.Key(record), record.unit.offset);
+        snapshot.files().task, [&](size_t, const ScannedRange& found) {
+          for (const auto& record : found.records)
+            sampler.Add(found.Key(record), record.unit.offset);
         });
     const Layout& layout = session_.layout();
     Storage& storage = *layout.storage;
@@ -143,13 +143,13 @@ class Repairer {
 
   // Takes in what other programs have done to the parts, and has the faulty ones rewritten.
   std::shared_ptr<Snapshot> Adjust(const Snapshot& folded, const Inspection& found) {
-    const Site& site = folded.site();
+    const ContainerFiles& files = folded.files();
     Manifest manifest = folded.manifest();
-    Survey survey = SurveyParts(site.layout, *site.files, &manifest);
+    Survey survey = SurveyParts(files.layout, *files.pool, &manifest);
     for (PartInfo& part : StageJoinedFiles(folded, manifest, report_))
       survey.parts.push_back(std::move(part));
-    const Snapshot earlier(site, std::move(manifest), folded.catalog(), folded.source());
-    Stage stage(*Derive(site, survey, &earlier, Reuse::kAll));
+    const Snapshot earlier(files, std::move(manifest), folded.catalog(), folded.source());
+    Stage stage(*Derive(files, survey, &earlier, Reuse::kAll));
     for (PartInfo& part : stage.manifest().parts) {
       const bool is_torn_copy = part.is_staged && !part.gaps.empty();
       part.is_ours |= is_torn_copy;

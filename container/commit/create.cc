@@ -56,7 +56,7 @@ void Install(const Layout& layout, const std::string& path,
 
 void RefuseEarlierJournal(const Layout& layout) {
   if (!layout.storage->Stat(layout.Hidden(kJournalName))) return;
-  Fail(WriterOf(layout) == Writer::kNone ? EEXIST : EBUSY,
+  Fail(WriterOf(layout) == WriterActivity::kNone ? EEXIST : EBUSY,
        "{}: it holds uncommitted changes to an earlier {}; if that was renamed, rename this to "
        "match, or else delete it",
        layout.Hidden(), NameOf(layout.path));

@@ -20,7 +20,7 @@ class FileStream {
  private:
   const std::shared_ptr<const Snapshot> base_;
   Stage stage_;
-  Progress progress_{"storing", kUnknownTotal};
+  Progress progress_{"storing", kUnknownTotal, base_->files().task};
   const std::vector<const Inode*> no_inodes_;
   std::string last_sort_key_;
   RecordPump pump_;

@@ -29,10 +29,11 @@ class Folder {
     Manifest& manifest = stage_.manifest();
     manifest.next_inode = tree_.next_inode();
     for (PartInfo& part : manifest.parts) part.live_records += live_changes_[part.id];
-    Progress progress("storing", work_);
+    Progress progress("storing", work_, base_.files().task);
     for (Sorter* items : {&settled_, &recent_}) {
       RecordPump pump(base_, inodes_, stage_, NewParts(stage_), progress);
-      for (const auto rows = items->Finish(); rows->Next();) pump.Add(Unpack<Item>(rows->value()));
+      for (const auto rows = items->Finish(); rows->Next();)
+        pump.Add(Unpack<PendingRecord>(rows->value()));
       for (PartInfo& part : pump.Finish()) manifest.parts.push_back(std::move(part));
     }
     return {stage_.Finish(), std::move(homes_)};
@@ -108,7 +109,7 @@ class Folder {
     if (before && (!before->record || before->attributes.IsDirectory() != is_directory)) {
       before.reset();
     }
-    Item item{.row = RowKey(path), .key = {}, .entry = entry};
+    PendingRecord item{.row = RowKey(path), .key = {}, .entry = entry};
     if (before && has_stored_content && before->attributes.inode == entry.attributes.inode) {
       ++live_changes_[before->record->part];
       item.entry.record = std::move(before->record);
@@ -131,7 +132,7 @@ class Folder {
     const bool is_recent = more_to_come_ && inode != nullptr &&
                            inode->last_change + kRecentChanges > tree_.change_count();
     (is_recent ? recent_ : settled_)
-        .Add(SortKeyOf(item, base_.key_class(), ItemOrder::kKeyThenPlace), Pack(item));
+        .Add(SortKeyOf(item, base_.key_class(), RecordOrder::kKeyThenPlace), Pack(item));
   }
 
   // The catalog cannot be searched by inode, so other names of a changed file take a full pass.

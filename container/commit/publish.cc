@@ -135,8 +135,8 @@ class Publisher {
     ForEachRowOf(staged_, plan_.sources, [&](std::string_view row, Entry& entry) {
       const Record& record = *entry.record;
       const bool is_staged = staged_.InfoOf(record.part).is_staged;
-      const Item item{std::string(row), record.key, is_staged ? record.replaces : record.number,
-                      entry};
+      const PendingRecord item{std::string(row), record.key,
+                               is_staged ? record.replaces : record.number, entry};
       const size_t number = is_staged && staged_.manifest().is_partitioned
                                 ? *staged_.key_class().Partition(record.key, plan_.rewrites.size())
                                 : plan_.sources.at(record.part);
@@ -147,8 +147,8 @@ class Publisher {
       const Writable& key_class = staged_.PartOf(record.part)->format().key;
       const bool sorts = target == nullptr ||
                          (target->is_map_file && target->is_sorted && key_class.HasKnownOrder());
-      sort_key +=
-          SortKeyOf(item, key_class, sorts ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
+      sort_key += SortKeyOf(item, key_class,
+                            sorts ? RecordOrder::kKeyThenPlace : RecordOrder::kPlaceThenKey);
       items.Add(sort_key, Pack(item));
       work += WorkOf(item);
     });
@@ -159,7 +159,7 @@ class Publisher {
                   items.count(), expected);
     }
 
-    Progress progress("committing", work);
+    Progress progress("committing", work, staged_.files().task);
     const std::vector<const Inode*> no_inodes;
     const auto rows = items.Finish();
     bool more = rows->Next();
@@ -173,7 +173,7 @@ class Publisher {
       if (!target) return false;
       RecordPump pump(staged_, no_inodes, stage_, *target, progress);
       for (; more && LoadU32(rows->key().data()) == number; more = rows->Next()) {
-        pump.Add(Unpack<Item>(rows->value()));
+        pump.Add(Unpack<PendingRecord>(rows->value()));
       }
       for (const PartInfo& part : pump.Finish(rewrite.kind != Kind::kMerge)) {
         if (rewrite.kind == Kind::kMerge) {
@@ -225,7 +225,7 @@ class Publisher {
       SetHeader(found, header);
       if (found.header_hash == part.header_hash) return header;
     } catch (const Error& error) {
-      if (error.code() == EIO && dynamic_cast<const DamageError*>(&error) == nullptr) throw;
+      if (error.code() == EIO && error.kind() != ErrorKind::kDamage) throw;
     }
     Header header = part.header;
     header.metadata = staged_.manifest().model.metadata;

@@ -13,17 +13,17 @@ void AppendChecksums(std::string& checksums, std::string_view content) {
   }
 }
 
-bool ShareUnit(const Item& a, const Item& b) {
+bool ShareUnit(const PendingRecord& a, const PendingRecord& b) {
   return a.IsStored() && b.IsStored() && a.entry.record->part == b.entry.record->part &&
          a.entry.record->unit == b.entry.record->unit;
 }
 
 }  // namespace
 
-std::string SortKeyOf(const Item& item, const Writable& key_class, ItemOrder order) {
+std::string SortKeyOf(const PendingRecord& item, const Writable& key_class, RecordOrder order) {
   std::string sort_key;
   const uint64_t place = item.replaces.value_or(UINT64_MAX);
-  if (order == ItemOrder::kPlaceThenKey) AppendU64(sort_key, place);
+  if (order == RecordOrder::kPlaceThenKey) AppendU64(sort_key, place);
   // Escaped and terminated, so that what follows cannot affect the order of the keys.
   const std::string key = key_class.SortKey(item.key);
   std::string_view rest = key;
@@ -32,7 +32,7 @@ std::string SortKeyOf(const Item& item, const Writable& key_class, ItemOrder ord
     rest.remove_prefix(zero + 1);
   }
   sort_key.append(rest).append(2, '\0');
-  if (order == ItemOrder::kKeyThenPlace) AppendU64(sort_key, place);
+  if (order == RecordOrder::kKeyThenPlace) AppendU64(sort_key, place);
   return sort_key;
 }
 
@@ -45,7 +45,8 @@ RecordPump::RecordPump(const Snapshot& source, const std::vector<const Inode*>& 
       format_(target_.model),
       progress_(progress) {}
 
-void RecordPump::ReadContent(const Item& item, uint64_t offset, std::span<char> out) const {
+void RecordPump::ReadContent(const PendingRecord& item, uint64_t offset,
+                             std::span<char> out) const {
   if (out.empty()) return;
   if (item.content) return void(item.content->copy(out.data(), out.size(), offset));
   if (item.inode != 0) return inodes_[item.inode - 1]->Read(offset, out);
@@ -54,7 +55,7 @@ void RecordPump::ReadContent(const Item& item, uint64_t offset, std::span<char> 
 }
 
 // How many items, from the first on, are exactly one stored unit that suits the target; or 0.
-size_t RecordPump::CopyableCount(std::span<const Item> items) const {
+size_t RecordPump::CopyableCount(std::span<const PendingRecord> items) const {
   if (!items[0].IsStored() || items[0].entry.record->index != 0) return 0;
   const Record& first = *items[0].entry.record;
   const Part& part = *source_.PartOf(first.part);
@@ -64,7 +65,7 @@ size_t RecordPump::CopyableCount(std::span<const Item> items) const {
   }
   size_t count = 0;
   uint64_t size = 0;
-  for (const Item& item : items) {
+  for (const PendingRecord& item : items) {
     if (!ShareUnit(item, items[0])) break;
     if (item.entry.record->index != count++ || item.entry.record->key != item.key) return 0;
     size += item.entry.attributes.size + item.key.size();
@@ -81,13 +82,13 @@ Span RecordPump::StoredSpan(const Record& record) const {
   return {record.unit.offset + skip, record.unit.size - skip};
 }
 
-RecordPump::Batch RecordPump::Encode(std::vector<Item> items) const {
+RecordPump::Batch RecordPump::Encode(std::vector<PendingRecord> items) const {
   Batch batch{std::move(items), {}, std::make_unique<UnitEncoder>(format_)};
-  const std::span<const Item> all = batch.items;
+  const std::span<const PendingRecord> all = batch.items;
   std::string value;
   size_t copied_until = 0;
   for (size_t i = 0; i < all.size(); ++i) {
-    const Item& item = all[i];
+    const PendingRecord& item = all[i];
     if (const size_t count = i >= copied_until ? CopyableCount(all.subspan(i)) : 0; count > 0) {
       const Record& record = *item.entry.record;
       batch.encoded->AddStored(
@@ -118,7 +119,7 @@ void RecordPump::Submit() {
   waiting_size_ = 0;
 }
 
-void RecordPump::Add(Item item) {
+void RecordPump::Add(PendingRecord item) {
   if (item.entry.attributes.size > kLargeValue) {
     Submit();
     pipeline_.Drain();
@@ -144,7 +145,7 @@ void RecordPump::ClosePart() {
   parts_.push_back(std::exchange(part_, nullptr)->Finish());
 }
 
-void RecordPump::AddRow(Item& item, std::string checksums, Span unit, uint32_t index) {
+void RecordPump::AddRow(PendingRecord& item, std::string checksums, Span unit, uint32_t index) {
   progress_.Advance(WorkOf(item));
   const uint64_t number = part_->NoteRecord(item.key, unit);
   item.entry.record = Record{
@@ -163,7 +164,7 @@ void RecordPump::Store(Batch batch) {
   }
 }
 
-void RecordPump::StoreLarge(Item item) {
+void RecordPump::StoreLarge(PendingRecord item) {
   const uint64_t size = item.entry.attributes.size;
   std::string checksums;
   std::string piece;

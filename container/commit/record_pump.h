@@ -14,7 +14,7 @@
 namespace seqfs {
 
 // A name that needs a record.
-struct Item {
+struct PendingRecord {
   std::string row;  // Its key in the catalog.
   std::string key;  // The record's, serialized.
   std::optional<uint64_t> replaces{};
@@ -30,8 +30,8 @@ struct Item {
 };
 
 // What to sort items by, so that equal keys and unsorted files keep their order.
-enum class ItemOrder { kKeyThenPlace, kPlaceThenKey };
-std::string SortKeyOf(const Item& item, const Writable& key_class, ItemOrder order);
+enum class RecordOrder { kKeyThenPlace, kPlaceThenKey };
+std::string SortKeyOf(const PendingRecord& item, const Writable& key_class, RecordOrder order);
 
 // Stores items in staged parts, in the order given, and gives them their rows. Content is read,
 // verified and compressed on all cores; stored units are copied as they are where that is possible.
@@ -46,7 +46,7 @@ class RecordPump {
   RecordPump(const Snapshot& source, const std::vector<const Inode*>& inodes, Stage& stage,
              Target target, Progress& progress);
 
-  void Add(Item item);
+  void Add(PendingRecord item);
   // Returns the parts; none if there were no items, unless `even_empty`.
   std::vector<PartInfo> Finish(bool even_empty = false);
   // Whether an appended tail holds the marker of its part, and so must not be used.
@@ -54,21 +54,21 @@ class RecordPump {
 
  private:
   struct Batch {
-    std::vector<Item> items;
+    std::vector<PendingRecord> items;
     std::vector<std::string> checksums;
     std::unique_ptr<UnitEncoder> encoded;
   };
 
-  void ReadContent(const Item& item, uint64_t offset, std::span<char> out) const;
-  [[nodiscard]] size_t CopyableCount(std::span<const Item> items) const;
+  void ReadContent(const PendingRecord& item, uint64_t offset, std::span<char> out) const;
+  [[nodiscard]] size_t CopyableCount(std::span<const PendingRecord> items) const;
   [[nodiscard]] Span StoredSpan(const Record& record) const;
-  [[nodiscard]] Batch Encode(std::vector<Item> items) const;
+  [[nodiscard]] Batch Encode(std::vector<PendingRecord> items) const;
   void Submit();
   void Store(Batch batch);
-  void StoreLarge(Item item);
+  void StoreLarge(PendingRecord item);
   PartWriter& CurrentPart();
   void ClosePart();
-  void AddRow(Item& item, std::string checksums, Span unit, uint32_t index);
+  void AddRow(PendingRecord& item, std::string checksums, Span unit, uint32_t index);
 
   const Snapshot& source_;
   const std::vector<const Inode*>& inodes_;
@@ -79,12 +79,12 @@ class RecordPump {
   std::unique_ptr<PartWriter> part_;
   std::vector<PartInfo> parts_;
   bool stored_own_marker_ = false;
-  std::vector<Item> waiting_;
+  std::vector<PendingRecord> waiting_;
   uint64_t waiting_size_ = 0;
   Pipeline<Batch> pipeline_{[this](Batch batch) { Store(std::move(batch)); }};
 };
 
 // For Progress.
-inline uint64_t WorkOf(const Item& item) { return item.entry.attributes.size + 256; }
+inline uint64_t WorkOf(const PendingRecord& item) { return item.entry.attributes.size + 256; }
 
 }  // namespace seqfs

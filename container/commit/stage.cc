@@ -5,7 +5,7 @@
 namespace seqfs {
 
 Stage::Stage(const Snapshot& base)
-    : site_(base.site()),
+    : files_(base.files()),
       manifest_(base.manifest()),
       catalog_(base.catalog()),
       copies_catalog_(base.source() != Snapshot::Source::kOwnCatalog) {
@@ -97,12 +97,12 @@ std::shared_ptr<Snapshot> Stage::WriteTable(uint64_t merge_from, Removals remova
       }
       writer.Add(rows->key(), rows->value());
     }
-    tables.insert(tables.begin(), writer.Finish(path, site_.cache));
+    tables.insert(tables.begin(), writer.Finish(path, files_.cache));
     manifest_.tables.insert(manifest_.tables.begin(), {id, tables.front()->root()});
   }
   // A pool of its own, so that the files of parts that are gone get closed.
-  site_.files = std::make_shared<FilePool>(layout().storage);
-  return std::make_shared<Snapshot>(site_, manifest_, catalog_, Snapshot::Source::kOwnCatalog);
+  files_.pool = std::make_shared<FilePool>(layout().storage);
+  return std::make_shared<Snapshot>(files_, manifest_, catalog_, Snapshot::Source::kOwnCatalog);
 }
 
 uint64_t FolderDigestOf(const std::vector<PartInfo>& parts) {

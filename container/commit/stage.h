@@ -16,7 +16,7 @@ class Stage {
   // A catalog that came from a scan is copied into the hidden folder.
   explicit Stage(const Snapshot& base);
 
-  [[nodiscard]] const Layout& layout() const { return site_.layout; }
+  [[nodiscard]] const Layout& layout() const { return files_.layout; }
   Manifest& manifest() { return manifest_; }
 
   // Starts a part of seqfs's own. Its label covers the parts that it is expected to lie beside: the
@@ -40,7 +40,7 @@ class Stage {
   void NoteRemoved(std::string_view key);
   std::shared_ptr<Snapshot> WriteTable(uint64_t merge_from, Removals removals);
 
-  Site site_;
+  ContainerFiles files_;
   Manifest manifest_;
   Catalog catalog_;
   bool copies_catalog_;

@@ -25,7 +25,7 @@ bool Await(const Layout& layout, absl::FunctionRef<bool()> is_free) {
   bool has_told = false;
   for (auto pause = 100us; !is_free(); pause = std::min<decltype(pause)>(pause * 3 / 2, 20ms)) {
     const auto now = Clock::now();
-    if (WriterOf(layout) == Writer::kFinishing) {
+    if (WriterOf(layout) == WriterActivity::kFinishing) {
       deadline = now + kGrace;
       if (now > start + 2 * kGrace && !std::exchange(has_told, true)) {
         Log(layout.path + ": waiting for the commit of its last mount");
@@ -39,12 +39,12 @@ bool Await(const Layout& layout, absl::FunctionRef<bool()> is_free) {
 
 }  // namespace
 
-Writer WriterOf(const Layout& layout) {
+WriterActivity WriterOf(const Layout& layout) {
   return layout.storage->WriterOf(layout.Hidden(kLockName), layout.path);
 }
 
 bool AwaitWriter(const Layout& layout) {
-  return Await(layout, [&] { return WriterOf(layout) == Writer::kNone; });
+  return Await(layout, [&] { return WriterOf(layout) == WriterActivity::kNone; });
 }
 
 std::string NoteOfWriter(const Layout& layout) {
@@ -76,7 +76,7 @@ ContainerLock::~ContainerLock() {
 }
 
 bool ContainerLock::TryLock(std::string_view note) {
-  if (WriterOf(layout_) != Writer::kNone) return false;
+  if (WriterOf(layout_) != WriterActivity::kNone) return false;
   try {
     if (!layout_.storage->Stat(layout_.Hidden())) {
       layout_.storage->MakeDirectory(layout_.Hidden(), layout_.DirectoryOwner());

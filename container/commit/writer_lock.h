@@ -6,7 +6,7 @@
 
 namespace seqfs {
 
-Writer WriterOf(const Layout& layout);
+WriterActivity WriterOf(const Layout& layout);
 
 // Waits for a writer that is finishing, and briefly for one that may be about to: a daemon learns
 // of an unmount only after `umount` has returned. Returns whether no writer is left.

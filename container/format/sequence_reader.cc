@@ -17,7 +17,7 @@ class StretchReader {
     stretch_.span.offset = range.offset;
   }
 
-  Stretch Read() && {
+  ScannedRange Read() && {
     while (!in_.AtEnd()) {
       const uint64_t position = in_.position();
       try {
@@ -44,12 +44,12 @@ class StretchReader {
       // A record of that length would have a zero where the length of the key class is.
       return !ReadHeader(Excerpt(file_, {in_.position(), in_.remaining()})).key_class.empty();
     } catch (const Error& error) {
-      if (error.code() == EREMOTEIO) throw;
+      if (error.kind() == ErrorKind::kServer) throw;
       return false;
     }
   }
 
-  // Takes one sync entry or one unit. False if the stretch ends before it.
+  // Takes one sync entry or one unit. False if the range ends before it.
   bool Step() {
     const uint64_t position = in_.position();
     if (AtHeader()) {
@@ -196,7 +196,7 @@ class StretchReader {
   Input in_;
   const uint64_t end_;
   const uint64_t stop_;
-  Stretch stretch_;
+  ScannedRange stretch_;
   Unit unit_;
   bool last_value_is_damaged_ = false;
   std::string plain_, scratch_;
@@ -204,7 +204,7 @@ class StretchReader {
 
 }  // namespace
 
-Stretch ReadStretch(const Format& format, const File& file, Span range, uint64_t stop) {
+ScannedRange ScanRange(const Format& format, const File& file, Span range, uint64_t stop) {
   return StretchReader(format, file, range, stop).Read();
 }
 

@@ -29,8 +29,8 @@ struct ScannedRecord {
   uint64_t content_size = 0;  // A guess if the value is damaged; reading it then fails.
 };
 
-// The keys of a stretch of a SequenceFile, and where their values are.
-struct Stretch {
+// The keys in a range of a SequenceFile, and where their values are.
+struct ScannedRange {
   Span span;
   std::vector<ScannedRecord> records;
   std::string keys;
@@ -45,7 +45,8 @@ struct Stretch {
 // Reads `range`, which starts at a record or a sync entry, up to the first sync entry at or after
 // `stop`. It ends sooner, between two units, rather than take much memory. After damage it resumes
 // at the next sync entry.
-Stretch ReadStretch(const Format& format, const File& file, Span range, uint64_t stop = UINT64_MAX);
+ScannedRange ScanRange(const Format& format, const File& file, Span range,
+                       uint64_t stop = UINT64_MAX);
 
 // The first sync entry that starts in [from, limit). It may lie inside a value.
 std::optional<uint64_t> FindSyncEntry(const Format& format, const File& file, uint64_t from,

@@ -81,7 +81,7 @@ void Journal::ReserveUpTo(uint64_t end) {
   try {
     file_->Reserve({start, end + step - start});
   } catch (const Error& error) {
-    if (error.code() != ENOSPC && error.code() != EDQUOT) throw;
+    if (error.kind() != ErrorKind::kNoSpace) throw;
     step = 0;
     file_->Reserve({start, end - start});
   }

@@ -105,7 +105,7 @@ auto Part::NamingDamage(const Record& record, auto read) const {
     return read();
   } catch (const Error& error) {
     // A garbled length can also look like a unit past the limits.
-    if (dynamic_cast<const DamageError*>(&error) == nullptr && error.code() != EFBIG) throw;
+    if (error.kind() != ErrorKind::kDamage && error.code() != EFBIG) throw;
     FailDamaged("{}: damaged at offset {}: {}", path_, record.unit.offset, error.what());
   }
 }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "container/base/task.h"
 #include "container/parts/part.h"
 
 namespace seqfs {
@@ -13,9 +14,9 @@ struct ScanJob {
   Span range;  // Starts at a record or a sync entry, and ends with the file.
 };
 
-// Reads the keys of all jobs on all cores. `consume` gets each job's stretches in order, on the
+// Reads the keys of all jobs on all cores. `consume` gets each job's ranges in order, on the
 // calling thread, together with the job's index.
-void ScanParts(const std::vector<ScanJob>& jobs,
-               absl::FunctionRef<void(size_t job, const Stretch& stretch)> consume);
+void ScanParts(const std::vector<ScanJob>& jobs, const TaskOptions& task,
+               absl::FunctionRef<void(size_t job, const ScannedRange& scanned)> consume);
 
 }  // namespace seqfs

@@ -9,26 +9,26 @@ namespace seqfs {
 // The records from one index entry's offset to the next one's.
 struct SortedPart::Interval {
   [[nodiscard]] uint64_t Cost() const {
-    return sizeof(Interval) + stretch.keys.capacity() +
-           stretch.records.capacity() * (sizeof(ScannedRecord) + sizeof(std::string_view));
+    return sizeof(Interval) + scanned.keys.capacity() +
+           scanned.records.capacity() * (sizeof(ScannedRecord) + sizeof(std::string_view));
   }
 
-  Stretch stretch;
+  ScannedRange scanned;
   std::vector<std::string_view> texts;
 };
 
 std::string_view SortedPart::Iterator::text() const { return interval_->texts[row_]; }
 
 uint64_t SortedPart::Iterator::content_size() const {
-  return interval_->stretch.records[row_].content_size;
+  return interval_->scanned.records[row_].content_size;
 }
 
 Record SortedPart::Iterator::record() const {
-  const ScannedRecord& scanned = interval_->stretch.records[row_];
+  const ScannedRecord& scanned = interval_->scanned.records[row_];
   return {.part = part_->id_,
           .unit = scanned.unit,
           .index = scanned.index,
-          .key = std::string(interval_->stretch.Key(scanned))};
+          .key = std::string(interval_->scanned.Key(scanned))};
 }
 
 void SortedPart::Iterator::Next() {
@@ -59,7 +59,7 @@ SortedPart::SortedPart(const PartInfo& info, std::shared_ptr<const Part> part, c
   try {
     entries = ReadMapIndex(index, info.header.key_class);
   } catch (const Error& error) {
-    if (error.code() == EREMOTEIO) throw;
+    if (error.kind() == ErrorKind::kServer) throw;
     GiveUp(fmt::format("its index is unusable ({})", error.what()));
   }
   if (entries.empty() && length_ > info.header.size) GiveUp("its index is empty");
@@ -108,14 +108,14 @@ std::shared_ptr<SortedPart::Interval> SortedPart::Read(size_t number) const {
   const Span range = RangeOf(number);
   WillRead(number);
   auto interval = std::make_shared<Interval>();
-  const Stretch& stretch = interval->stretch =
-      ReadStretch(part_->format(), *part_->Open()->raw, range);
-  if (!stretch.gaps.empty()) GiveUp("it is damaged, or its index is stale");
-  if (stretch.span != range) GiveUp("its index is too sparse");
+  const ScannedRange& scanned = interval->scanned =
+      ScanRange(part_->format(), *part_->Open()->raw, range);
+  if (!scanned.gaps.empty()) GiveUp("it is damaged, or its index is stale");
+  if (scanned.span != range) GiveUp("its index is too sparse");
 
   auto& texts = interval->texts;
-  for (const auto& record : stretch.records) {
-    texts.push_back(part_->format().key.Payload(stretch.Key(record)));
+  for (const auto& record : scanned.records) {
+    texts.push_back(part_->format().key.Payload(scanned.Key(record)));
   }
   if (!std::is_sorted(texts.begin(), texts.end())) GiveUp("its keys are out of order");
   if (number > 0 && !std::binary_search(texts.begin(), texts.end(), index_[number].key)) {

@@ -133,7 +133,7 @@ class Surveyor {
     const std::string path = layout_.DataPath(part);
     const std::string message = fmt::format("{}: {}", path, error.what());
     const bool is_stray = dynamic_cast<const ForeignFormatError*>(&error) != nullptr;
-    const bool is_damaged = dynamic_cast<const DamageError*>(&error) != nullptr;
+    const bool is_damaged = error.kind() == ErrorKind::kDamage;
     if (const PartInfo* known = Known(part.name); known != nullptr && known->is_checksummed) {
       // A read error says nothing about the bytes.
       if (!is_stray && !is_damaged && error.code() != ENOTSUP)
@@ -182,7 +182,7 @@ class Surveyor {
     try {
       header = ReadHeader(*open->raw);
     } catch (const Error& error) {
-      if (error.code() == EREMOTEIO) throw;
+      if (error.kind() == ErrorKind::kServer) throw;
       if (!NoteBadHeader(part, error)) return;
     }
     const Attributes attributes = layout_.storage->Stat(path).value_or(Attributes{});

@@ -5,24 +5,25 @@
 
 namespace seqfs {
 
-Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool by_stamp) {
+Fit FitOf(const Manifest& manifest, const Survey& survey, const ContainerFiles& files,
+          bool by_stamp) {
   Fit fit;
   size_t published = 0;
   for (const PartInfo& known : manifest.parts) {
     if (known.is_staged) continue;
     ++published;
     const PartInfo* found = FindPart(survey.parts, known.name);
-    const Likeness likeness = Compare(known, survey, site.layout, *site.files);
+    const Likeness likeness = Compare(known, survey, files.layout, *files.pool);
     if (likeness == Likeness::kCut) {
       fit.cuts.push_back(fmt::format("{}: cut short at offset {}; {} bytes are missing",
-                                     site.layout.DataPath(known), found->length,
+                                     files.layout.DataPath(known), found->length,
                                      known.length - found->length));
     }
     if (likeness == Likeness::kOther && known.is_ours) {
       fit.losses.push_back(fmt::format(
           "{}: {} since the last commit, with its {} records; put it back, or have a repair "
           "accept that",
-          site.layout.DataPath(known), found != nullptr ? "replaced" : "missing", known.records));
+          files.layout.DataPath(known), found != nullptr ? "replaced" : "missing", known.records));
     }
     fit.is_intact &= likeness != Likeness::kOther;
     fit.is_exact &= likeness != Likeness::kOther && likeness != Likeness::kGrown &&
@@ -32,14 +33,16 @@ Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool
   return fit;
 }
 
-void NoteStrangers(const Manifest& manifest, Survey& survey, const Site& site, Findings& findings) {
+void NoteStrangers(const Manifest& manifest, Survey& survey, const ContainerFiles& files,
+                   Findings& findings) {
   const auto is_stranger = [&](const PartInfo& found) {
     if (found.folder_digest == 0 || found.name.find('/') != std::string::npos) return false;
     const PartInfo* known = FindPart(manifest.parts, found.name);
-    return known == nullptr || Compare(*known, found, site.layout, *site.files) == Likeness::kOther;
+    return known == nullptr ||
+           Compare(*known, found, files.layout, *files.pool) == Likeness::kOther;
   };
   if (std::ranges::none_of(survey.parts, is_stranger)) return;
-  const bool hides = FitOf(manifest, survey, site).is_intact;
+  const bool hides = FitOf(manifest, survey, files).is_intact;
   findings.is_mixture |= !hides;
   for (const PartInfo& part : survey.parts) {
     if (!is_stranger(part)) continue;
@@ -47,7 +50,7 @@ void NoteStrangers(const Manifest& manifest, Survey& survey, const Site& site, F
         "{}: it is from another state of the container than the hidden folder, or from another "
         "container{}; copy the container again, whole and into an empty folder, or have a repair "
         "take the part in",
-        site.layout.PartPath(part), hides ? ", so it is not shown" : ""));
+        files.layout.PartPath(part), hides ? ", so it is not shown" : ""));
   }
   if (hides) std::erase_if(survey.parts, is_stranger);
 }

@@ -16,11 +16,13 @@ struct Fit {
 };
 
 // With `by_stamp`, a part that has been written to or copied since is not exactly the same.
-Fit FitOf(const Manifest& manifest, const Survey& survey, const Site& site, bool by_stamp = false);
+Fit FitOf(const Manifest& manifest, const Survey& survey, const ContainerFiles& files,
+          bool by_stamp = false);
 
 // Reports the parts that seqfs has written for another state of this folder, or for another folder.
 // If the manifest's own state is all there, they are taken out of `survey`, so that it is shown.
-void NoteStrangers(const Manifest& manifest, Survey& survey, const Site& site, Findings& findings);
+void NoteStrangers(const Manifest& manifest, Survey& survey, const ContainerFiles& files,
+                   Findings& findings);
 
 // Reports it if the parts in `folder`, which no manifest describes, are not those of one commit.
 void NoteIncompleteCopy(const std::string& folder, const Survey& survey, const Layout& layout,

@@ -38,7 +38,8 @@ class Loader {
   Loader(const Layout& layout, const LoadOptions& options, bool is_member)
       : options_(options),
         is_member_(is_member),
-        site_{layout, options.cache, std::make_shared<FilePool>(layout.storage)} {}
+        files_{layout, options.cache, std::make_shared<FilePool>(layout.storage),
+               options.open.task} {}
 
   Loaded Run() && {
     hidden_ = ReadHiddenFiles(layout(), findings_);
@@ -58,27 +59,27 @@ class Loader {
   }
 
  private:
-  [[nodiscard]] const Layout& layout() const { return site_.layout; }
+  [[nodiscard]] const Layout& layout() const { return files_.layout; }
 
   void FindParts() {
     const Manifest* newest = hidden_.Newest();
-    const size_t most_opened = std::min(kMaxPartsOpenedEagerly, site_.files->capacity());
+    const size_t most_opened = std::min(kMaxPartsOpenedEagerly, files_.pool->capacity());
     const bool trusts = options_.trusts_names && newest != nullptr &&
                         (layout().storage->IsRemote() || newest->parts.size() > most_opened);
-    survey_ = SurveyParts(layout(), *site_.files, newest, [&](const PartInfo&) { return trusts; });
+    survey_ = SurveyParts(layout(), *files_.pool, newest, [&](const PartInfo&) { return trusts; });
     // Trust is only for the usual case, in which nobody else has been at work.
-    if (trusts && !FitOf(*newest, survey_, site_).is_exact) {
-      survey_ = SurveyParts(layout(), *site_.files, newest);
+    if (trusts && !FitOf(*newest, survey_, files_).is_exact) {
+      survey_ = SurveyParts(layout(), *files_.pool, newest);
     }
     if (survey_.parts.empty() && newest == nullptr) RefuseEmptyFolder(layout(), survey_);
-    site_.layout.access.mode &= survey_.mode | S_ISGID;
+    files_.layout.access.mode &= survey_.mode | S_ISGID;
     for (const std::string& stray : survey_.strays) findings_.notes.push_back("skipped " + stray);
     for (const Survey::Damaged& file : survey_.damaged) findings_.faults.push_back(file.message);
 
     if (newest == nullptr) return;
-    if (layout().shape == Shape::kFolder) return NoteStrangers(*newest, survey_, site_, findings_);
+    if (layout().shape == Shape::kFolder) return NoteStrangers(*newest, survey_, files_, findings_);
     // seqfs has written this file, but not in the commit that the hidden folder describes.
-    if (survey_.container != 0 && !FitOf(*newest, survey_, site_).is_intact) {
+    if (survey_.container != 0 && !FitOf(*newest, survey_, files_).is_intact) {
       DisownHiddenFiles(layout(), survey_.container, hidden_, findings_);
     }
   }
@@ -92,11 +93,11 @@ class Loader {
   }
 
   void LoadJournalBase() {
-    const Fit fit = FitOf(hidden_.journal->manifest(), survey_, site_);
+    const Fit fit = FitOf(hidden_.journal->manifest(), survey_, files_);
     loaded_.journal_is_stranded = !fit.is_intact;
     if (fit.is_intact || !hidden_.committed) NoteFit(fit);
     if (fit.is_intact) {
-      loaded_.snapshot = StoredSnapshot(site_, hidden_.journal->manifest());
+      loaded_.snapshot = StoredSnapshot(files_, hidden_.journal->manifest());
       return OpenMovableParts(*loaded_.snapshot);
     }
     findings_.faults.push_back(
@@ -108,17 +109,17 @@ class Loader {
   void LoadCommitted() {
     std::shared_ptr<Snapshot> stored;
     if (hidden_.committed) {
-      NoteFit(FitOf(*hidden_.committed, survey_, site_));
-      loaded_.snapshot = stored = StoredSnapshot(site_, *hidden_.committed);
+      NoteFit(FitOf(*hidden_.committed, survey_, files_));
+      loaded_.snapshot = stored = StoredSnapshot(files_, *hidden_.committed);
       if (is_exact_) return;
     }
     try {
       auto [earlier, salt] = JoinMembers(stored);
-      loaded_.snapshot = Scan(site_, survey_, earlier.get(), salt, options_.open);
+      loaded_.snapshot = Scan(files_, survey_, earlier.get(), salt, options_.open);
     } catch (const TableDamageError& error) {
       findings_.faults.emplace_back(error.what());
       loaded_.snapshot =
-          Derive(site_, survey_, stored.get(), stored ? Reuse::kSalvage : Reuse::kLocations);
+          Derive(files_, survey_, stored.get(), stored ? Reuse::kSalvage : Reuse::kLocations);
     }
     // Only a snapshot that has something in common with the stored one takes on its lineage.
     if (stored &&
@@ -136,7 +137,7 @@ class Loader {
       const auto member = MemberLayout(name);
       if (!member) continue;
       if (!joiner) {
-        joiner.emplace(site_, stored ? stored->manifest() : ManifestOf(survey_));
+        joiner.emplace(files_, stored ? stored->manifest() : ManifestOf(survey_));
         if (stored) joiner->Add({}, *stored);
       }
       joiner->Add(name, *LoadMember(name, *member));
@@ -227,7 +228,7 @@ class Loader {
 
   const LoadOptions& options_;
   const bool is_member_;
-  Site site_;
+  ContainerFiles files_;
   Survey survey_;
   bool is_exact_ = false;  // The parts are those of the manifest that is shown.
   std::set<std::string, std::less<>> members_;
@@ -238,9 +239,10 @@ class Loader {
 
 }  // namespace
 
-std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest) {
-  Catalog catalog = OpenCatalog(*site.layout.storage, site.layout.Hidden(), manifest, site.cache);
-  return std::make_shared<Snapshot>(site, std::move(manifest), std::move(catalog),
+std::shared_ptr<Snapshot> StoredSnapshot(const ContainerFiles& files, Manifest manifest) {
+  Catalog catalog =
+      OpenCatalog(*files.layout.storage, files.layout.Hidden(), manifest, files.cache);
+  return std::make_shared<Snapshot>(files, std::move(manifest), std::move(catalog),
                                     Snapshot::Source::kOwnCatalog);
 }
 

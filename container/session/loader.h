@@ -30,7 +30,7 @@ struct LoadOptions {
 Loaded Load(const Layout& layout, const LoadOptions& options);
 
 // The snapshot that a manifest in the hidden folder describes, whatever has become of its parts.
-std::shared_ptr<Snapshot> StoredSnapshot(const Site& site, Manifest manifest);
+std::shared_ptr<Snapshot> StoredSnapshot(const ContainerFiles& files, Manifest manifest);
 
 // Opens the files that a commit renames or replaces, so that they stay readable.
 void OpenMovableParts(const Snapshot& snapshot);

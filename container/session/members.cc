@@ -4,10 +4,10 @@
 
 namespace seqfs {
 
-MemberJoiner::MemberJoiner(Site site, Manifest manifest)
-    : site_(std::move(site)),
+MemberJoiner::MemberJoiner(ContainerFiles files, Manifest manifest)
+    : files_(std::move(files)),
       manifest_(std::move(manifest)),
-      namer_({TemporaryFile, site_.cache, manifest_.directory_time}) {
+      namer_({TemporaryFile, files_.cache, manifest_.directory_time}) {
   manifest_.parts.clear();
   manifest_.tables.clear();
 }
@@ -44,7 +44,7 @@ void MemberJoiner::Add(const std::string& name, const Snapshot& member) {
 
 std::shared_ptr<Snapshot> MemberJoiner::Finish() && {
   std::ranges::sort(manifest_.parts, {}, &PartInfo::name);
-  return std::make_shared<Snapshot>(std::move(site_), std::move(manifest_), namer_.Finish(),
+  return std::make_shared<Snapshot>(std::move(files_), std::move(manifest_), namer_.Finish(),
                                     Snapshot::Source::kScan);
 }
 

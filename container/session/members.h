@@ -12,7 +12,7 @@ namespace seqfs {
 class MemberJoiner {
  public:
   // `manifest` gives the settings of the result.
-  MemberJoiner(Site site, Manifest manifest);
+  MemberJoiner(ContainerFiles files, Manifest manifest);
 
   // `name` is the member's path in the folder, or empty for the folder's own catalog, which comes
   // first.
@@ -23,7 +23,7 @@ class MemberJoiner {
   std::shared_ptr<Snapshot> Finish() &&;
 
  private:
-  Site site_;
+  ContainerFiles files_;
   Manifest manifest_;
   Namer namer_;
   uint64_t digest_ = 0;

@@ -26,9 +26,9 @@ bool SuitsIndexes(const Survey& survey, const OpenOptions& options) {
 
 }  // namespace
 
-std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Snapshot* earlier,
-                               uint64_t salt, const OpenOptions& options) {
-  const ScanCache cache(options.scan_cache, site, salt);
+std::shared_ptr<Snapshot> Scan(const ContainerFiles& files, const Survey& survey,
+                               const Snapshot* earlier, uint64_t salt, const OpenOptions& options) {
+  const ScanCache cache(options.scan_cache, files, salt);
   auto cached = cache.Load();
   try {
     // Found later, damage to this copy would pass for damage to the container's own catalog.
@@ -36,20 +36,20 @@ std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Sna
   } catch (const TableDamageError&) {
     cached = nullptr;
   }
-  if (cached && FitOf(cached->manifest(), survey, site, true).is_exact) return cached;
+  if (cached && FitOf(cached->manifest(), survey, files, true).is_exact) return cached;
   if (earlier == nullptr && SuitsIndexes(survey, options)) {
     try {
-      return Snapshot::FromIndexes(site, ManifestOf(survey));
+      return Snapshot::FromIndexes(files, ManifestOf(survey));
     } catch (const NeedsScanError&) {  // The scan reports whatever is wrong.
     }
   }
   std::shared_ptr<Snapshot> scanned;
   try {
-    scanned = earlier != nullptr ? Derive(site, survey, earlier, Reuse::kAll)
-                                 : Derive(site, survey, cached.get(), Reuse::kLocations);
+    scanned = earlier != nullptr ? Derive(files, survey, earlier, Reuse::kAll)
+                                 : Derive(files, survey, cached.get(), Reuse::kLocations);
   } catch (const TableDamageError&) {
     if (earlier != nullptr) throw;
-    scanned = Derive(site, survey, nullptr, Reuse::kLocations);
+    scanned = Derive(files, survey, nullptr, Reuse::kLocations);
   }
   // An empty container is quicker to scan than to look up.
   if (std::any_of(survey.parts.begin(), survey.parts.end(),
@@ -61,11 +61,11 @@ std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Sna
 
 std::shared_ptr<Snapshot> Rescan(const Snapshot& snapshot, const OpenOptions& options,
                                  bool salvage) {
-  const Site& site = snapshot.site();
-  const Survey survey = SurveyParts(site.layout, *site.files, &snapshot.manifest());
-  if (salvage) return Derive(site, survey, &snapshot, Reuse::kSalvage);
-  auto scanned = Derive(site, survey, nullptr, Reuse::kLocations);
-  ScanCache(options.scan_cache, site, 0).Save(*scanned);
+  const ContainerFiles& files = snapshot.files();
+  const Survey survey = SurveyParts(files.layout, *files.pool, &snapshot.manifest());
+  if (salvage) return Derive(files, survey, &snapshot, Reuse::kSalvage);
+  auto scanned = Derive(files, survey, nullptr, Reuse::kLocations);
+  ScanCache(options.scan_cache, files, 0).Save(*scanned);
   return scanned;
 }
 

@@ -12,8 +12,8 @@ namespace seqfs {
 
 // Derives a snapshot from `earlier`, which may be null, and from what is cached. An entry in the
 // cache is replaced if it is found to be damaged. `salt` stands for `earlier`.
-std::shared_ptr<Snapshot> Scan(const Site& site, const Survey& survey, const Snapshot* earlier,
-                               uint64_t salt, const OpenOptions& options);
+std::shared_ptr<Snapshot> Scan(const ContainerFiles& files, const Survey& survey,
+                               const Snapshot* earlier, uint64_t salt, const OpenOptions& options);
 
 // A snapshot of the same parts that relies on neither their indexes nor the scan cache nor, with
 // `salvage`, the soundness of the catalog.

@@ -84,7 +84,7 @@ Session::Session(const std::string& path, OpenOptions options, Purpose purpose)
   try {
     if (why_read_only_.empty()) tenure_.emplace(layout_, options_.mount_point);
   } catch (const Error& error) {
-    if (error.code() == EBUSY || options_.access != Access::kWriteIfPossible) throw;
+    if (error.kind() == ErrorKind::kBusy || options_.access != Access::kWriteIfPossible) throw;
     why_read_only_ = error.what();
   }
   if (tenure_) {
@@ -109,7 +109,7 @@ void Session::LoadAsReader() {
   // A writer may fold or commit meanwhile. Then what was read is a mixture, and is read again.
   const auto stamp = [&] { return layout_.storage->IsRemote() ? "" : StampOfState(layout_); };
   for (int tries = 0; tries < kMaxTries; ++tries) {
-    if (WriterOf(layout_) == Writer::kFinishing) AwaitWriter(layout_);
+    if (WriterOf(layout_) == WriterActivity::kFinishing) AwaitWriter(layout_);
     const std::string before = stamp();
     std::optional<FoundIntent> intent;
     Loaded loaded;
@@ -152,7 +152,7 @@ void Session::Adopt(Loaded loaded, const std::optional<FoundIntent>& intent) {
   const bool is_repair = purpose_ == Purpose::kRepair;
   auto& journal = loaded.hidden.journal;
   if (is_repair && loaded.journal_is_stranded) {
-    loaded.snapshot = StoredSnapshot(loaded.snapshot->site(), journal->manifest());
+    loaded.snapshot = StoredSnapshot(loaded.snapshot->files(), journal->manifest());
     loaded.journal_is_stranded = false;
   }
   layout_.access = loaded.snapshot->layout().access;

@@ -106,7 +106,7 @@ std::shared_ptr<Snapshot> Session::WithJournalRuns(const Snapshot& folded) const
   Manifest manifest = folded.manifest();
   for (const JournalRun& run : replayed_runs_) manifest.lineage.AddRun(run);
   if (const auto run = journal_ ? journal_->run() : std::nullopt) manifest.lineage.AddRun(*run);
-  return std::make_shared<Snapshot>(folded.site(), std::move(manifest), folded.catalog(),
+  return std::make_shared<Snapshot>(folded.files(), std::move(manifest), folded.catalog(),
                                     folded.source());
 }
 

@@ -21,7 +21,7 @@ void RequireRenames(const Layout& layout) {
     storage.Rename(before, after);
     storage.Remove(after);
   } catch (const Error& error) {
-    if (error.code() == ENOSPC || error.code() == EDQUOT) return;  // A writer can free some room.
+    if (error.kind() == ErrorKind::kNoSpace) return;  // A writer can free some room.
     storage.Remove(before);
     Fail(error.code(), "its filesystem cannot rename files ({})", error.what());
   }

@@ -29,14 +29,14 @@ uint64_t NextPartNumber(const std::vector<PartInfo>& parts, uint64_t at_least) {
 
 class Deriver {
  public:
-  Deriver(const Site& site, const Survey& survey, const Snapshot* earlier, Reuse reuse,
+  Deriver(const ContainerFiles& files, const Survey& survey, const Snapshot* earlier, Reuse reuse,
           bool keeps_names)
-      : site_(site),
+      : files_(files),
         earlier_(earlier),
         reuse_(reuse),
         keeps_names_(keeps_names),
         manifest_(StartManifest(survey)),
-        namer_({TemporaryFile, site.cache, manifest_.directory_time,
+        namer_({TemporaryFile, files.cache, manifest_.directory_time,
                 reuse == Reuse::kLocations ? 0 : manifest_.next_id,
                 [this](const Entry& donor, Entry& heir) { Inherit(donor, heir); }}) {}
 
@@ -44,9 +44,9 @@ class Deriver {
   std::shared_ptr<Snapshot> Run() && {
     MatchParts();
     ChooseModel();
-    reader_.emplace(site_, manifest_, Catalog{}, Snapshot::Source::kScan);
+    reader_.emplace(files_, manifest_, Catalog{}, Snapshot::Source::kScan);
     manifest_.is_partitioned =
-        site_.layout.shape == Shape::kFolder && !manifest_.parts.empty() &&
+        files_.layout.shape == Shape::kFolder && !manifest_.parts.empty() &&
         manifest_.model.Find(kCreatorMetadataName).empty() &&
         std::all_of(manifest_.parts.begin(), manifest_.parts.end(),
                     [](const PartInfo& part) { return part.is_map_file && !part.is_ours; });
@@ -59,7 +59,7 @@ class Deriver {
         !earlier_->manifest().parts.empty()) {
       return nullptr;
     }
-    return std::make_shared<Snapshot>(site_, std::move(manifest_), std::move(catalog),
+    return std::make_shared<Snapshot>(files_, std::move(manifest_), std::move(catalog),
                                       Snapshot::Source::kScan);
   }
 
@@ -93,7 +93,7 @@ class Deriver {
                                   ? FindPart(earlier_->manifest().parts, part.name)
                                   : nullptr;
       Likeness likeness =
-          known != nullptr ? Compare(*known, part, site_.layout, *site_.files) : Likeness::kOther;
+          known != nullptr ? Compare(*known, part, files_.layout, *files_.pool) : Likeness::kOther;
       if (reuse_ == Reuse::kLocations && likeness == Likeness::kSame &&
           known->change_stamp != part.change_stamp) {
         likeness = Likeness::kOther;
@@ -209,8 +209,8 @@ class Deriver {
       jobs.push_back({&reader, {from, length - from}});
       positions.push_back(i);
     }
-    ScanParts(jobs,
-              [&](size_t job, const Stretch& stretch) { AddStretch(positions[job], stretch); });
+    ScanParts(jobs, files_.task,
+              [&](size_t job, const ScannedRange& found) { AddRange(positions[job], found); });
     NumberPartsUpTo(states_.size());
   }
 
@@ -223,20 +223,20 @@ class Deriver {
     }
   }
 
-  void AddStretch(size_t position, const Stretch& stretch) {
+  void AddRange(size_t position, const ScannedRange& found) {
     PartInfo& part = manifest_.parts[position];
     PartState& state = states_[position];
     NumberPartsUpTo(position);
     state.first_number = folder_counts_[DirectoryOf(part.name)];
     const Writable& key_class = reader_->PartOf(part.id)->format().key;
-    part.has_doubled_sync |= stretch.has_doubled_sync;
-    part.gaps.insert(part.gaps.end(), stretch.gaps.begin(), stretch.gaps.end());
-    for (const ScannedRecord& scanned : stretch.records) {
+    part.has_doubled_sync |= found.has_doubled_sync;
+    part.gaps.insert(part.gaps.end(), found.gaps.begin(), found.gaps.end());
+    for (const ScannedRecord& scanned : found.records) {
       Record record{.part = part.id,
                     .unit = scanned.unit,
                     .index = scanned.index,
                     .number = part.records,
-                    .key = std::string(stretch.Key(scanned))};
+                    .key = std::string(found.Key(scanned))};
       if (scanned.unit.offset < state.known_end) {
         record.number = salvage_numbers_[position]++;
         if (std::binary_search(salvaged_.begin(), salvaged_.end(),
@@ -309,7 +309,7 @@ class Deriver {
     if (std::exchange(heir.attributes.links, 1) > 1) heir.attributes.inode = 0;
   }
 
-  const Site& site_;
+  const ContainerFiles& files_;
   const Snapshot* earlier_;
   const Reuse reuse_;
   const bool keeps_names_;
@@ -340,11 +340,11 @@ Manifest ManifestOf(const Survey& survey) {
   return manifest;
 }
 
-std::shared_ptr<Snapshot> Derive(const Site& site, const Survey& survey, const Snapshot* earlier,
-                                 Reuse reuse) {
+std::shared_ptr<Snapshot> Derive(const ContainerFiles& files, const Survey& survey,
+                                 const Snapshot* earlier, Reuse reuse) {
   const bool keeps_names = earlier != nullptr && reuse != Reuse::kLocations;
-  if (auto derived = Deriver(site, survey, earlier, reuse, keeps_names).Run()) return derived;
-  return Deriver(site, survey, earlier, reuse, false).Run();
+  if (auto derived = Deriver(files, survey, earlier, reuse, keeps_names).Run()) return derived;
+  return Deriver(files, survey, earlier, reuse, false).Run();
 }
 
 }  // namespace seqfs

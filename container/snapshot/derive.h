@@ -21,7 +21,7 @@ Manifest ManifestOf(const Survey& survey);
 // may be null, does not describe is scanned. The survey may end in staged parts that `earlier` does
 // not have. If the parts have nothing in common with it, none of its names, nor its lineage, is
 // kept.
-std::shared_ptr<Snapshot> Derive(const Site& site, const Survey& survey, const Snapshot* earlier,
-                                 Reuse reuse);
+std::shared_ptr<Snapshot> Derive(const ContainerFiles& files, const Survey& survey,
+                                 const Snapshot* earlier, Reuse reuse);
 
 }  // namespace seqfs

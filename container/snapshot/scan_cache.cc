@@ -30,11 +30,12 @@ std::string EntryPrefixOf(const Layout& layout) {
 
 }  // namespace
 
-ScanCache::ScanCache(const std::optional<std::string>& folder, Site site, uint64_t salt)
-    : site_(std::move(site)),
+ScanCache::ScanCache(const std::optional<std::string>& folder, ContainerFiles files, uint64_t salt)
+    : files_(std::move(files)),
       folder_(folder.value_or(DefaultFolder())),
       entry_(JoinPath(
-          folder_, fmt::format("{}{:016x}", EntryPrefixOf(site_.layout), salt + kFormatVersion))) {}
+          folder_, fmt::format("{}{:016x}", EntryPrefixOf(files_.layout), salt + kFormatVersion))) {
+}
 
 std::shared_ptr<Snapshot> ScanCache::Load() const {
   if (folder_.empty()) return nullptr;
@@ -43,8 +44,8 @@ std::shared_ptr<Snapshot> ScanCache::Load() const {
     const auto entry = storage_->Stat(entry_);
     if (!entry || entry->uid != geteuid()) return nullptr;
     Manifest manifest = ReadManifest(*storage_, JoinPath(entry_, kManifestName));
-    Catalog catalog = OpenCatalog(*storage_, entry_, manifest, site_.cache);
-    return std::make_shared<Snapshot>(site_, std::move(manifest), std::move(catalog),
+    Catalog catalog = OpenCatalog(*storage_, entry_, manifest, files_.cache);
+    return std::make_shared<Snapshot>(files_, std::move(manifest), std::move(catalog),
                                       Snapshot::Source::kScan);
   } catch (const Error&) {
     return nullptr;
@@ -53,7 +54,7 @@ std::shared_ptr<Snapshot> ScanCache::Load() const {
 
 void ScanCache::Save(const Snapshot& snapshot) const {
   // Promise 5: not even a cache is made inside a container.
-  if (folder_.empty() || folder_.starts_with(site_.layout.path + '/')) return;
+  if (folder_.empty() || folder_.starts_with(files_.layout.path + '/')) return;
   const std::string draft = fmt::format("{}.{:x}", entry_, RandomNumber());
   const Ownership owner{S_IRUSR | S_IWUSR, geteuid(), getegid()};
   try {

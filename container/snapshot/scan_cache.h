@@ -14,7 +14,7 @@ class ScanCache {
  public:
   // `folder` is as in OpenOptions. `salt` stands for whatever the scan depends on besides the
   // parts.
-  ScanCache(const std::optional<std::string>& folder, Site site, uint64_t salt);
+  ScanCache(const std::optional<std::string>& folder, ContainerFiles files, uint64_t salt);
 
   // Null if there is none. The caller checks whether it still fits the parts.
   [[nodiscard]] std::shared_ptr<Snapshot> Load() const;
@@ -24,7 +24,7 @@ class ScanCache {
   void Evict() const;
 
   std::shared_ptr<Storage> storage_ = LocalStorage();
-  Site site_;
+  ContainerFiles files_;
   std::string folder_;
   std::string entry_;
 };

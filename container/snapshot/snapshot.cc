@@ -7,8 +7,8 @@
 
 namespace seqfs {
 
-Snapshot::Snapshot(Site site, Manifest manifest, Catalog catalog, Source source)
-    : site_(std::move(site)),
+Snapshot::Snapshot(ContainerFiles files, Manifest manifest, Catalog catalog, Source source)
+    : files_(std::move(files)),
       manifest_(std::move(manifest)),
       catalog_(std::move(catalog)),
       source_(source),
@@ -16,13 +16,13 @@ Snapshot::Snapshot(Site site, Manifest manifest, Catalog catalog, Source source)
   for (size_t i = 0; i < manifest_.parts.size(); ++i) {
     const PartInfo& info = manifest_.parts[i];
     parts_[info.id] = {
-        i, std::make_shared<Part>(info, layout().DataPath(info), site_.files, site_.cache)};
+        i, std::make_shared<Part>(info, layout().DataPath(info), files_.pool, files_.cache)};
   }
 }
 
-std::shared_ptr<Snapshot> Snapshot::FromIndexes(Site site, Manifest manifest) {
+std::shared_ptr<Snapshot> Snapshot::FromIndexes(ContainerFiles files, Manifest manifest) {
   auto snapshot =
-      std::make_shared<Snapshot>(std::move(site), std::move(manifest), Catalog{}, Source::kIndex);
+      std::make_shared<Snapshot>(std::move(files), std::move(manifest), Catalog{}, Source::kIndex);
   const Layout& layout = snapshot->layout();
   std::vector<SortedPart> parts;
   Pipeline<SortedPart> opening([&](SortedPart part) { parts.push_back(std::move(part)); },
@@ -32,12 +32,12 @@ std::shared_ptr<Snapshot> Snapshot::FromIndexes(Site site, Manifest manifest) {
     if (!layout.storage->Stat(index)) throw NeedsScanError(index + ": missing");
     opening.Submit([&, index] {
       return SortedPart(info, snapshot->PartOf(info.id), *layout.storage->Open(index),
-                        snapshot->site_.cache);
+                        snapshot->files_.cache);
     });
   }
   opening.Drain();
   snapshot->index_ = std::make_unique<IndexView>(
-      std::move(parts), snapshot->manifest_.directory_time, snapshot->site_.cache);
+      std::move(parts), snapshot->manifest_.directory_time, snapshot->files_.cache);
   return snapshot;
 }
 

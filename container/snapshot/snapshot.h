@@ -15,11 +15,12 @@ namespace seqfs {
 constexpr std::string_view kFolderOfContainers =
     "it is a folder of containers; write to one of them";
 
-// Where a container lies, with the cache and the open files that its snapshots share.
-struct Site {
+// Where a container lies, with the cache and the open files that all of its snapshots share.
+struct ContainerFiles {
   Layout layout;
   std::shared_ptr<Cache> cache;
-  std::shared_ptr<FilePool> files;
+  std::shared_ptr<FilePool> pool;
+  TaskOptions task{};  // For the scans, folds and commits that work on them.
 };
 
 // The files of a container as its parts and catalog have them, without the journal's changes.
@@ -29,13 +30,13 @@ class Snapshot {
   // Where the names come from.
   enum class Source { kOwnCatalog, kScan, kIndex };
 
-  Snapshot(Site site, Manifest manifest, Catalog catalog, Source source);
+  Snapshot(ContainerFiles files, Manifest manifest, Catalog catalog, Source source);
 
   // Serves the parts through their indexes. Throws NeedsScanError if they cannot be.
-  static std::shared_ptr<Snapshot> FromIndexes(Site site, Manifest manifest);
+  static std::shared_ptr<Snapshot> FromIndexes(ContainerFiles files, Manifest manifest);
 
-  [[nodiscard]] const Site& site() const { return site_; }
-  [[nodiscard]] const Layout& layout() const { return site_.layout; }
+  [[nodiscard]] const ContainerFiles& files() const { return files_; }
+  [[nodiscard]] const Layout& layout() const { return files_.layout; }
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] Source source() const { return source_; }
@@ -63,7 +64,7 @@ class Snapshot {
 
   [[nodiscard]] const Slot& SlotOf(uint64_t part_id) const;
 
-  Site site_;
+  ContainerFiles files_;
   Manifest manifest_;
   Catalog catalog_;
   Source source_;

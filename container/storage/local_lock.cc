@@ -73,15 +73,16 @@ std::unique_ptr<WriterLock> TryLocalLock(const LocalPlace& folder, std::string_v
   return lock;
 }
 
-Writer HolderOfLocalLock(const LocalPlace& lock) {
+WriterActivity HolderOfLocalLock(const LocalPlace& lock) {
   Descriptor file = lock.TryOpen(O_RDONLY);
   if (!file || flock(file.get(), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-    return Writer::kNone;
+    return WriterActivity::kNone;
   }
-  return LocalFile(std::move(file), lock.path).Size() == 0 ? Writer::kFinishing : Writer::kActive;
+  return LocalFile(std::move(file), lock.path).Size() == 0 ? WriterActivity::kFinishing
+                                                           : WriterActivity::kActive;
 }
 
-Writer HolderOfMark(const LocalPlace& container) {
+WriterActivity HolderOfMark(const LocalPlace& container) {
   const Descriptor file = container.TryOpen(O_RDONLY);
   const auto is_locked = [&](off_t byte) {
     struct flock query {
@@ -90,7 +91,9 @@ Writer HolderOfMark(const LocalPlace& container) {
     return fcntl(file.get(), F_OFD_GETLK, &query) == 0 && query.l_type == F_RDLCK &&
            query.l_len > 0 && query.l_len <= 2;
   };
-  return !is_locked(0) ? Writer::kNone : is_locked(1) ? Writer::kFinishing : Writer::kActive;
+  return !is_locked(0)  ? WriterActivity::kNone
+         : is_locked(1) ? WriterActivity::kFinishing
+                        : WriterActivity::kActive;
 }
 
 }  // namespace seqfs

@@ -14,10 +14,10 @@ namespace seqfs {
 std::unique_ptr<WriterLock> TryLocalLock(const LocalPlace& folder, std::string_view name,
                                          const Ownership& owner, std::string_view note);
 
-Writer HolderOfLocalLock(const LocalPlace& lock);
+WriterActivity HolderOfLocalLock(const LocalPlace& lock);
 
 // Sees File::MarkAsHeld. Release 0.1.0, whose mounts can outlive an upgrade, leaves the same mark
 // on every shape, and another on the second byte when it is finishing.
-Writer HolderOfMark(const LocalPlace& container);
+WriterActivity HolderOfMark(const LocalPlace& container);
 
 }  // namespace seqfs

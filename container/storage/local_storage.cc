@@ -120,9 +120,9 @@ class Local final : public Storage {
   }
   void LetOpenersIn() override { gate_.Release(); }
 
-  Writer WriterOf(const std::string& lock, const std::string& container) override {
-    const Writer writer = HolderOfLocalLock(PlaceOf(lock));
-    return writer != Writer::kNone ? writer : HolderOfMark(PlaceOf(container));
+  WriterActivity WriterOf(const std::string& lock, const std::string& container) override {
+    const WriterActivity writer = HolderOfLocalLock(PlaceOf(lock));
+    return writer != WriterActivity::kNone ? writer : HolderOfMark(PlaceOf(container));
   }
 
   std::unique_ptr<WriterLock> TryLock(const std::string& path, const Ownership& owner,

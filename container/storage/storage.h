@@ -106,7 +106,7 @@ class WriterLock {
   [[nodiscard]] virtual const File& file() const = 0;
 };
 
-enum class Writer { kNone, kActive, kFinishing };
+enum class WriterActivity { kNone, kActive, kFinishing };
 
 // Paths follow symbolic links. A change to a directory is durable after SyncDirectory. The
 // defaults make a read-only storage.
@@ -140,8 +140,8 @@ class Storage {
   // for as long as the kernel allows. They then get whatever has that name by then.
   virtual void HoldBackOpeners(const std::string& /*path*/) {}
   virtual void LetOpenersIn() {}
-  virtual Writer WriterOf(const std::string& /*lock*/, const std::string& /*container*/) {
-    return Writer::kNone;
+  virtual WriterActivity WriterOf(const std::string& /*lock*/, const std::string& /*container*/) {
+    return WriterActivity::kNone;
   }
   // Makes the lock file at `path`, with `note` in it for others to read. Null if another writer has
   // it, or has just removed its folder.

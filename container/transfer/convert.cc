@@ -79,7 +79,7 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
   }
   const bool unblocks = can_sort && SortingThrashesCache(*snapshot);
   Copier copier(*snapshot,
-                can_sort && !unblocks ? ItemOrder::kKeyThenPlace : ItemOrder::kPlaceThenKey);
+                can_sort && !unblocks ? RecordOrder::kKeyThenPlace : RecordOrder::kPlaceThenKey);
   const auto& folders = copier.folders();
   if (folders.size() > 1 && (draft.path().ends_with(".map") || draft.path().ends_with(".seq"))) {
     Fail(EINVAL,
@@ -101,7 +101,7 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
     MakeFolders(*storage, scratch, owner);
     const std::string unblocked = JoinPath(scratch, "all.seq");
     copier.CopyTo(folder, unblocked, {.compression = Compression::kRecord, .codec = "lz4"});
-    Copier(*CompleteSnapshot(unblocked), ItemOrder::kKeyThenPlace).CopyTo(0, path, options);
+    Copier(*CompleteSnapshot(unblocked), RecordOrder::kKeyThenPlace).CopyTo(0, path, options);
     storage->Remove(scratch);
   }
   draft.Install();

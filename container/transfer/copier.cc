@@ -24,7 +24,7 @@ std::string_view PathBelow(std::string_view folder, std::string_view path) {
 
 }  // namespace
 
-Copier::Copier(const Snapshot& source, ItemOrder order)
+Copier::Copier(const Snapshot& source, RecordOrder order)
     : source_(source), order_(order), folders_{""} {
   uint64_t records = 0;
   for (const PartInfo& part : source.manifest().parts) {
@@ -79,8 +79,8 @@ void Copier::Route(const std::string& path, Entry entry) {
     Entry directory = source_.Find(DirectoryOf(above), NameOf(above)).value();
     if (!directory.record) AddRow(folder, above, directory);
   }
-  Item item{RowKey(PathBelow(folders_[folder], path)), record.key,
-            records_before_[record.part] + record.number, entry};
+  PendingRecord item{RowKey(PathBelow(folders_[folder], path)), record.key,
+                     records_before_[record.part] + record.number, entry};
   const std::string sort_key = SortKeyOf(item, source_.key_class(), order_);
   item.replaces.reset();
   routed_.Add(RoutingKey(folder, RowKind::kItem, sort_key), Pack(item));
@@ -93,14 +93,14 @@ std::shared_ptr<Snapshot> Copier::StageShare(size_t folder, const Snapshot& empt
   manifest.next_inode = source_.manifest().next_inode;
   manifest.directory_time = source_.manifest().directory_time;
 
-  Progress progress(order_ == ItemOrder::kKeyThenPlace ? "sorting" : "copying",
-                    shares_[folder].work);
+  Progress progress(order_ == RecordOrder::kKeyThenPlace ? "sorting" : "copying",
+                    shares_[folder].work, source_.files().task);
   const std::vector<const Inode*> no_inodes;
   RecordPump pump(source_, no_inodes, stage, NewParts(stage), progress);
   for (; has_row_ && LoadU32(rows_->key().data()) <= folder; has_row_ = rows_->Next()) {
     if (LoadU32(rows_->key().data()) < folder) continue;
     if (static_cast<RowKind>(rows_->key()[4]) == RowKind::kItem) {
-      pump.Add(Unpack<Item>(rows_->value()));
+      pump.Add(Unpack<PendingRecord>(rows_->value()));
     } else {
       stage.SetRow(rows_->key().substr(5), Unpack<Entry>(rows_->value()));
     }

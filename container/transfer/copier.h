@@ -11,7 +11,7 @@ namespace seqfs {
 // reads each such folder by itself, and a record's path starts from there.
 class Copier {
  public:
-  Copier(const Snapshot& source, ItemOrder order);
+  Copier(const Snapshot& source, RecordOrder order);
 
   // Relative to the source, and parents first. A source without subfolders has only the empty one.
   [[nodiscard]] const std::vector<std::string>& folders() const { return folders_; }
@@ -33,7 +33,7 @@ class Copier {
   std::shared_ptr<Snapshot> StageShare(size_t folder, const Snapshot& empty);
 
   const Snapshot& source_;
-  const ItemOrder order_;
+  const RecordOrder order_;
   std::vector<std::string> folders_;
   std::vector<Share> shares_;
   absl::flat_hash_map<uint64_t, uint64_t> records_before_;  // By part.

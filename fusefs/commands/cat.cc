@@ -58,7 +58,7 @@ ExitCode CatCommand::Run() const {
       if (!file->attributes().IsRegular()) Fail(EINVAL, "{}: not a regular file", path);
       ReadInPieces(opened, *file, path, buffer, Print);
     } catch (const Error& error) {
-      if (std::ferror(stdout) != 0 || error.code() == EREMOTEIO) throw;
+      if (std::ferror(stdout) != 0 || error.kind() == ErrorKind::kServer) throw;
       failures.Add(error);
     }
   }

@@ -65,8 +65,8 @@ void CommitWithoutDaemon(const std::string& container, bool compacts) {
         error.what(), container);
   } catch (const Error& error) {
     // The last two name their own remedy.
-    if (!has_changes || error.code() == ESTALE || error.code() == EROFS) throw;
-    if (error.code() == EBUSY) {
+    if (!has_changes || error.kind() == ErrorKind::kStale || error.code() == EROFS) throw;
+    if (error.kind() == ErrorKind::kBusy) {
       Fail(EBUSY,
            "{}: it is still mounted elsewhere or being written to; its changes are safe, "
            "and are committed when that ends",

@@ -34,7 +34,7 @@ DaemonState AskDaemon(const Mounted& mount) {
     if (!path) return {kDead, mount.container};
     return path->empty() ? DaemonState{kReader, mount.container} : DaemonState{kWriter, *path};
   } catch (const Error& error) {
-    if (error.code() == ESTALE) return {kLostWithChanges, mount.container, error.what()};
+    if (error.kind() == ErrorKind::kStale) return {kLostWithChanges, mount.container, error.what()};
     if (error.code() == EIDRM) return {kLost, mount.container, error.what()};
     return {kOutOfReach, mount.container};
   }

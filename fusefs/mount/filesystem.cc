@@ -31,7 +31,7 @@ int LogAndPickErrno() {
       if (error.code() == ordinary) return ordinary;
     }
     Log(error.what());
-    return error.code() == EREMOTEIO ? EIO : error.code();
+    return error.kind() == ErrorKind::kServer ? EIO : error.code();
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   } catch (const std::exception& error) {
@@ -356,7 +356,7 @@ std::string Filesystem::Obey(Control control) {
     try {
       return container_.Locate().value_or("");
     } catch (const Error& error) {
-      if (error.code() != ESTALE) throw;
+      if (error.kind() != ErrorKind::kStale) throw;
       throw Error(container_.NeedsCommit() ? ESTALE : EIDRM, error.what());
     }
   } else {

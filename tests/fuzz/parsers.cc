@@ -40,8 +40,8 @@ void ReadAsPart(const std::shared_ptr<File>& file) {
   const PartInfo info{.header = ReadHeader(*file)};
   const Part part(info, "input", std::make_shared<FilePool>(std::make_shared<OneFile>(file)),
                   std::make_shared<Cache>(16 * kMiB));
-  const Stretch stretch =
-      ReadStretch(part.format(), *file, {info.header.size, file->Size() - info.header.size});
+  const ScannedRange stretch =
+      ScanRange(part.format(), *file, {info.header.size, file->Size() - info.header.size});
   for (size_t i = 0; i < std::min(stretch.records.size(), kMostRecords); ++i) {
     const ScannedRecord& scanned = stretch.records[i];
     const Record record{
