@@ -8,7 +8,7 @@
 #include "container/naming/names.h"
 #include "container/parts/scan.h"
 #include "container/parts/survey.h"
-#include "container/snapshot/derive.h"
+#include "container/snapshot/reconcile.h"
 
 namespace seqfs {
 namespace {
@@ -149,7 +149,7 @@ class Repairer {
     for (PartInfo& part : StageJoinedFiles(folded, manifest, report_))
       survey.parts.push_back(std::move(part));
     const Snapshot earlier(files, std::move(manifest), folded.catalog(), folded.source());
-    Stage stage(*Derive(files, survey, &earlier, Reuse::kAll));
+    Stage stage(*Reconcile(files, survey, earlier));
     for (PartInfo& part : stage.manifest().parts) {
       const bool is_torn_copy = part.is_staged && !part.gaps.empty();
       part.is_ours |= is_torn_copy;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "container/catalog/catalog.h"
+#include "container/catalog/name_source.h"
 #include "container/parts/sorted_part.h"
 
 namespace seqfs {
@@ -14,12 +14,14 @@ namespace seqfs {
 //
 // "/a/x", "./a/y" and "a/z" sort far apart, so a directory is a set of key prefixes, found by
 // probing. A name that one key alone asks for is found directly; any other by listing.
-class IndexView {
+class IndexView final : public NameSource {
  public:
   IndexView(std::vector<SortedPart> parts, Time directory_time, std::shared_ptr<Cache> cache);
 
-  [[nodiscard]] std::optional<Entry> Find(std::string_view directory, std::string_view name) const;
-  void List(std::string_view directory, std::string_view after, EntryVisitor visit) const;
+  [[nodiscard]] Kind kind() const override { return Kind::kIndex; }
+  [[nodiscard]] std::optional<Entry> Find(std::string_view directory,
+                                          std::string_view name) const override;
+  void List(std::string_view directory, std::string_view after, EntryVisitor visit) const override;
 
  private:
   // The keys of one part that start with `text`, which is empty or ends in a slash.

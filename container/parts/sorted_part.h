@@ -4,16 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "container/catalog/name_source.h"
 #include "container/format/map_index.h"
 #include "container/parts/part.h"
 
 namespace seqfs {
-
-// The container cannot be served through its MapFile indexes after all.
-class NeedsScanError : public Error {
- public:
-  explicit NeedsScanError(const std::string& message) : Error(EIO, message) {}
-};
 
 // Finds the keys of a MapFile with Text keys through its index. Every interval that is read is
 // checked; disorder or damage throws NeedsScanError. Thread-safe.

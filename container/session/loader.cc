@@ -7,7 +7,9 @@
 #include "container/session/fit.h"
 #include "container/session/members.h"
 #include "container/session/scan.h"
-#include "container/snapshot/derive.h"
+#include "container/snapshot/salvage.h"
+#include "container/snapshot/scan.h"
+#include "container/snapshot/scan_plan.h"
 
 namespace seqfs {
 namespace {
@@ -119,7 +121,7 @@ class Loader {
     } catch (const TableDamageError& error) {
       findings_.faults.emplace_back(error.what());
       loaded_.snapshot =
-          Derive(files_, survey_, stored.get(), stored ? Reuse::kSalvage : Reuse::kLocations);
+          stored ? Salvage(files_, survey_, *stored) : ScanIntoCatalog(files_, survey_);
     }
     // Only a snapshot that has something in common with the stored one takes on its lineage.
     if (stored &&

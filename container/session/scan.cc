@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "container/session/fit.h"
-#include "container/snapshot/derive.h"
+#include "container/snapshot/reconcile.h"
+#include "container/snapshot/salvage.h"
+#include "container/snapshot/scan.h"
 #include "container/snapshot/scan_cache.h"
+#include "container/snapshot/scan_plan.h"
 
 namespace seqfs {
 namespace {
@@ -45,11 +48,11 @@ std::shared_ptr<Snapshot> Scan(const ContainerFiles& files, const Survey& survey
   }
   std::shared_ptr<Snapshot> scanned;
   try {
-    scanned = earlier != nullptr ? Derive(files, survey, earlier, Reuse::kAll)
-                                 : Derive(files, survey, cached.get(), Reuse::kLocations);
+    scanned = earlier != nullptr ? Reconcile(files, survey, *earlier)
+                                 : ScanIntoCatalog(files, survey, cached.get());
   } catch (const TableDamageError&) {
     if (earlier != nullptr) throw;
-    scanned = Derive(files, survey, nullptr, Reuse::kLocations);
+    scanned = ScanIntoCatalog(files, survey);
   }
   // An empty container is quicker to scan than to look up.
   if (std::any_of(survey.parts.begin(), survey.parts.end(),
@@ -63,8 +66,8 @@ std::shared_ptr<Snapshot> Rescan(const Snapshot& snapshot, const OpenOptions& op
                                  bool salvage) {
   const ContainerFiles& files = snapshot.files();
   const Survey survey = SurveyParts(files.layout, *files.pool, &snapshot.manifest());
-  if (salvage) return Derive(files, survey, &snapshot, Reuse::kSalvage);
-  auto scanned = Derive(files, survey, nullptr, Reuse::kLocations);
+  if (salvage) return Salvage(files, survey, snapshot);
+  auto scanned = ScanIntoCatalog(files, survey);
   ScanCache(options.scan_cache, files, 0).Save(*scanned);
   return scanned;
 }

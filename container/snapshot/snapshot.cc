@@ -3,6 +3,7 @@
 #include "container/base/fail.h"
 #include "container/base/pipeline.h"
 #include "container/catalog/namer.h"
+#include "container/parts/index_view.h"
 #include "container/storage/memory_file.h"
 
 namespace seqfs {
@@ -11,8 +12,8 @@ Snapshot::Snapshot(ContainerFiles files, Manifest manifest, Catalog catalog, Sou
     : files_(std::move(files)),
       manifest_(std::move(manifest)),
       catalog_(std::move(catalog)),
-      source_(source),
-      key_class_(manifest_.model.key_class) {
+      key_class_(manifest_.model.key_class),
+      names_(std::make_unique<CatalogNames>(catalog_, source)) {
   for (size_t i = 0; i < manifest_.parts.size(); ++i) {
     const PartInfo& info = manifest_.parts[i];
     parts_[info.id] = {
@@ -36,7 +37,7 @@ std::shared_ptr<Snapshot> Snapshot::FromIndexes(ContainerFiles files, Manifest m
     });
   }
   opening.Drain();
-  snapshot->index_ = std::make_unique<IndexView>(
+  snapshot->names_ = std::make_unique<IndexView>(
       std::move(parts), snapshot->manifest_.directory_time, snapshot->files_.cache);
   return snapshot;
 }
@@ -68,7 +69,7 @@ void Snapshot::FillInAccess(Entry& entry) const {
 }
 
 std::optional<Entry> Snapshot::Find(std::string_view directory, std::string_view name) const {
-  auto entry = index_ ? index_->Find(directory, name) : catalog_.Find(directory, name);
+  auto entry = names_->Find(directory, name);
   if (!entry && name.empty()) {
     entry = Namer::ImpliedDirectory(manifest_.directory_time);
     entry->attributes.inode = kRootInode;
@@ -78,12 +79,10 @@ std::optional<Entry> Snapshot::Find(std::string_view directory, std::string_view
 }
 
 void Snapshot::List(std::string_view directory, std::string_view after, EntryVisitor visit) const {
-  const auto visit_completed = [&](std::string_view name, Entry& entry) {
+  names_->List(directory, after, [&](std::string_view name, Entry& entry) {
     FillInAccess(entry);
     return visit(name, entry);
-  };
-  if (index_) return index_->List(directory, after, visit_completed);
-  catalog_.List(directory, after, visit_completed);
+  });
 }
 
 std::string Snapshot::WhyUnfitForFiles() const {

@@ -5,8 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "container/catalog/catalog.h"
-#include "container/parts/index_view.h"
+#include "container/catalog/name_source.h"
 #include "container/parts/layout.h"
 #include "container/parts/part.h"
 
@@ -27,8 +26,7 @@ struct ContainerFiles {
 // Immutable once it is shared, and then thread-safe.
 class Snapshot {
  public:
-  // Where the names come from.
-  enum class Source { kOwnCatalog, kScan, kIndex };
+  using Source = NameSource::Kind;
 
   Snapshot(ContainerFiles files, Manifest manifest, Catalog catalog, Source source);
 
@@ -38,8 +36,9 @@ class Snapshot {
   [[nodiscard]] const ContainerFiles& files() const { return files_; }
   [[nodiscard]] const Layout& layout() const { return files_.layout; }
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  // The tables behind the names. There are none if the source is kIndex.
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  [[nodiscard]] Source source() const { return source_; }
+  [[nodiscard]] Source source() const { return names_->kind(); }
   [[nodiscard]] const Writable& key_class() const { return key_class_; }
 
   [[nodiscard]] const PartInfo& InfoOf(uint64_t part_id) const;
@@ -53,7 +52,7 @@ class Snapshot {
 
   // Why files cannot be stored in this container, with the remedy; empty if they can.
   [[nodiscard]] std::string WhyNotEditable() const;
-  // The same, but for damage.
+  // The same, but damage does not count as a reason.
   [[nodiscard]] std::string WhyUnfitForFiles() const;
 
  private:
@@ -67,10 +66,9 @@ class Snapshot {
   ContainerFiles files_;
   Manifest manifest_;
   Catalog catalog_;
-  Source source_;
   Writable key_class_;
   absl::flat_hash_map<uint64_t, Slot> parts_;
-  std::unique_ptr<IndexView> index_;
+  std::unique_ptr<const NameSource> names_;  // It may refer to the manifest and the parts.
 };
 
 // Opens the tables that `manifest` names in `folder`. A missing one reads as damaged.
