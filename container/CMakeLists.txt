@@ -25,9 +25,11 @@ target_link_libraries(seqfs_container
 
 # The public headers include only each other and the standard library.
 set(include_folder ${CMAKE_INSTALL_INCLUDEDIR}/seqfs/container)
-install(FILES check.h container.h convert.h info.h node.h options.h walk.h
+install(FILES check.h codec_names.h container.h convert.h info.h location.h node.h options.h pack.h
+              walk.h
         DESTINATION ${include_folder})
-install(FILES base/attributes.h base/descriptor.h base/error.h base/observer.h base/task.h
+install(FILES base/abandonment.h base/attributes.h base/descriptor.h base/error.h base/observer.h
+              base/path.h base/task.h base/text.h
         DESTINATION ${include_folder}/base)
 
 include(CMakePackageConfigHelpers)

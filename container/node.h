@@ -14,6 +14,9 @@ namespace seqfs {
 using NodeId = uint32_t;
 constexpr NodeId kRootNode = 1;  // Always held.
 
+// The longest name of a file or directory, in bytes.
+constexpr size_t kMaxNameSize = 255;
+
 // No directory is made in, or moved to, a place more levels below the root than this. A deeper one
 // could not be named by any path that fits in PATH_MAX. Deeper ones that exist are still served.
 constexpr size_t kMaxDepth = 2048;

@@ -10,14 +10,13 @@
 
 #include "container/base/error.h"
 #include "container/base/observer.h"
-#include "container/codec/codec.h"
-#include "container/storage/location.h"
+#include "container/codec_names.h"
+#include "container/location.h"
+#include "container/pack.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/terminal/output.h"
 #include "fusefs/terminal/sizes.h"
-#include "fusefs/transfer/archive_reader.h"
-#include "fusefs/transfer/name_decoder.h"
 
 namespace seqfs {
 namespace {
@@ -220,7 +219,7 @@ class CommandLine {
     AddCreateOptions(command, pack_.create_options);
     command.add_flag("--keep-archives", pack_.keeps_archives, "Store a tar or zip as one file");
     const auto take_encoding = [this](const std::string& name) {
-      if (name != kRawEncoding) std::ignore = NameDecoder(name);
+      CheckZipEncoding(name);
       pack_.zip_encoding = name;
     };
     command

@@ -5,9 +5,9 @@
 #include <exception>
 #include <span>
 
-#include "container/base/bytes.h"
-#include "container/storage/location.h"
+#include "container/location.h"
 #include "fusefs/command_line.h"
+#include "fusefs/support/units.h"
 #include "fusefs/terminal/messages.h"
 
 int main(int argc, char** argv) {

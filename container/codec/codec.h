@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "container/codec_names.h"
 #include "container/storage/input.h"
 
 namespace seqfs {
@@ -41,11 +42,6 @@ class Codec {
 
 // Null if the class is not supported.
 const Codec* FindCodec(std::string_view class_name);
-
-// The class for a name that users type, in any letter case. Throws if there is none.
-std::string CodecClassOf(std::string_view name);
-// The short name of a supported class.
-std::string_view CodecNameOf(std::string_view class_name);
 
 constexpr std::string_view kDefaultCodecClass = "org.apache.hadoop.io.compress.DefaultCodec";
 

@@ -7,10 +7,9 @@
 #include <string_view>
 
 #include "container/format/writable.h"
+#include "container/node.h"
 
 namespace seqfs {
-
-constexpr size_t kMaxNameSize = 255;
 
 struct KeyPath {
   std::string path;  // Empty if the record has to be named by its number.

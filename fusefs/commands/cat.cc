@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "container/base/fail.h"
 #include "container/walk.h"
 #include "fusefs/commands/commands.h"
+#include "fusefs/support/fail.h"
 #include "fusefs/terminal/failures.h"
 #include "fusefs/terminal/output.h"
 #include "fusefs/transfer/content.h"

@@ -4,7 +4,7 @@
 
 #include "container/base/observer.h"
 #include "container/base/text.h"
-#include "container/storage/location.h"
+#include "container/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/terminal/messages.h"
 #include "fusefs/terminal/output.h"

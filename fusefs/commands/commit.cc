@@ -1,14 +1,13 @@
 // Committing and compacting, through the daemon if the container has one.
 
-#include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "container/base/path.h"
 #include "container/container.h"
-#include "container/storage/location.h"
-#include "container/storage/storage.h"
+#include "container/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/commands/committing.h"
 #include "fusefs/mount/control.h"
+#include "fusefs/support/fail.h"
 #include "fusefs/terminal/messages.h"
 
 namespace seqfs {

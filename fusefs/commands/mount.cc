@@ -6,15 +6,12 @@
 #include <filesystem>
 
 #include "container/base/descriptor.h"
-#include "container/base/fail.h"
-#include "container/base/path.h"
-#include "container/parts/layout.h"
-#include "container/storage/location.h"
-#include "container/storage/storage.h"
+#include "container/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/mount/control.h"
 #include "fusefs/mount/remount.h"
 #include "fusefs/mount/server.h"
+#include "fusefs/support/fail.h"
 #include "fusefs/terminal/messages.h"
 
 namespace seqfs {
@@ -37,7 +34,7 @@ void CheckMountPoint(const std::string& point, const std::string& container) {
   if (Contains(point, container) || Contains(container, point)) {
     Fail(EINVAL, "{}: the mount point and the container overlap; mount it somewhere else", point);
   }
-  const auto found = LocalStorage()->Stat(point);
+  const auto found = StatLocalPath(point);
   if (found && !found->IsDirectory()) {
     Fail(ENOTDIR, "{}: not a folder; name the container first, then the folder to mount it on",
          point);
@@ -76,9 +73,9 @@ ExitCode MountCommand::Run() const {
     Remount(resolved, options);
     return ExitCode::kSuccess;
   }
-  CheckMountPoint(
-      resolved, IsUrl(container) ? WithoutSecrets(container) : LocalStorage()->Resolve(container));
-  if (create && LocalStorage()->Stat(JoinPath(resolved, kHiddenFolderName))) {
+  CheckMountPoint(resolved,
+                  IsUrl(container) ? WithoutSecrets(container) : ResolveLocalPath(container));
+  if (create && HasHiddenFolder(resolved)) {
     Fail(EINVAL, "{}: the mount point is a container; name the container first", point);
   }
   CheckFuseDevice();

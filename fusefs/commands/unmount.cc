@@ -1,13 +1,12 @@
 #include <unistd.h>
 
-#include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "container/container.h"
-#include "container/storage/location.h"
-#include "container/storage/storage.h"
+#include "container/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/commands/committing.h"
 #include "fusefs/mount/control.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {
@@ -50,7 +49,7 @@ void RefuseIfStillMounted(const Mounted& mount, const DaemonState& daemon) {
 // Finishes what the daemon has left undone, because it died, failed or was told to.
 void Finish(const Mounted& mount, const DaemonState& daemon, bool discard) {
   const std::string& container = daemon.container;
-  const bool is_there = LocalStorage()->Stat(container).has_value();
+  const bool is_there = StatLocalPath(container).has_value();
   // A dead daemon cannot say where its container is, but it has left its lock file there.
   const bool has_left_lock =
       daemon.kind == kDead && is_there && WritingMountOf(container) == mount.point;

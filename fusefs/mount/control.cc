@@ -3,10 +3,9 @@
 #include <fcntl.h>
 
 #include "container/base/descriptor.h"
-#include "container/base/fail.h"
 #include "container/container.h"
-#include "container/storage/location.h"
-#include "container/storage/storage.h"
+#include "container/location.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 
@@ -41,7 +40,7 @@ DaemonState AskDaemon(const Mounted& mount) {
 }
 
 void LetMountFollowMove(const std::string& container) {
-  if (IsUrl(container) || LocalStorage()->Stat(container)) return;
+  if (IsUrl(container) || StatLocalPath(container)) return;
   const std::string point = WritingMountOf(container);
   if (const auto mount = point.empty() ? std::nullopt : FindMountAt(point)) AskDaemon(*mount);
 }

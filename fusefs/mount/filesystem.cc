@@ -5,14 +5,13 @@
 
 #include <cstdio>
 #include <new>
+#include <random>
 
 #include "container/base/abandonment.h"
-#include "container/base/bytes.h"
-#include "container/base/fail.h"
-#include "container/base/hash.h"
 #include "container/base/observer.h"
-#include "container/naming/names.h"
 #include "fusefs/mount/caller.h"
+#include "fusefs/support/fail.h"
+#include "fusefs/support/units.h"
 
 namespace seqfs {
 namespace {
@@ -83,7 +82,7 @@ std::span<char> ReplyBuffer(size_t size) {
 Filesystem::Filesystem(Container& container, MountOptions options)
     : container_(container),
       options_(std::move(options)),
-      first_generation_(static_cast<uint32_t>(RandomNumber())) {}
+      first_generation_(std::random_device()()) {}
 
 fuse_lowlevel_ops Filesystem::Operations() {
   fuse_lowlevel_ops operations{};

@@ -1,7 +1,11 @@
 #include "fusefs/mount/listing_offsets.h"
 
-#include "container/base/fail.h"
-#include "container/base/hash.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <random>
+
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {
@@ -10,10 +14,11 @@ constexpr size_t kNamesPerGeneration = 28'000;
 
 }  // namespace
 
-ListingOffsets::ListingOffsets() : seed_(RandomNumber()) {}
+ListingOffsets::ListingOffsets() : seed_(std::random_device()()) {}
 
 off_t ListingOffsets::OffsetAfter(std::string_view name) const {
-  return static_cast<off_t>(Hash(name, seed_) >> 2) + kAfterDotDot + 1;
+  const uint64_t hash = XXH3_64bits_withSeed(name.data(), name.size(), seed_);
+  return static_cast<off_t>(hash >> 2) + kAfterDotDot + 1;
 }
 
 off_t ListingOffsets::Remember(Recent& recent, std::string_view name) {

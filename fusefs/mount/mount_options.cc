@@ -10,7 +10,7 @@
 #include <array>
 #include <charconv>
 
-#include "container/base/fail.h"
+#include "fusefs/support/fail.h"
 #include "fusefs/terminal/sizes.h"
 
 namespace seqfs {

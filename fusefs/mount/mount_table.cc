@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "container/base/descriptor.h"
-#include "container/base/fail.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

@@ -4,10 +4,11 @@
 #include <poll.h>
 
 #include <climits>
+#include <future>
 
-#include "container/base/bytes.h"
 #include "container/base/path.h"
-#include "container/base/pipeline.h"
+#include "fusefs/mount/cores.h"
+#include "fusefs/support/units.h"
 
 namespace seqfs {
 namespace {
@@ -113,7 +114,7 @@ void Prefetcher::StoreWindow(NodeId directory, NodeId being_read) {
   // The reader's own core is free meanwhile.
   const size_t work = files.size() + size / (16 * kKiB);
   size_t shares =
-      std::clamp<size_t>(work / kFilesWorthAThread, 1, std::min<size_t>(UsableCores(), 4));
+      std::clamp<size_t>(work / kFilesWorthAThread, 1, std::min<size_t>(CountDaemonCores(), 4));
   std::span<const SmallFile> rest = files;
   std::vector<std::future<void>> helpers;
   for (; shares > 1; --shares) {

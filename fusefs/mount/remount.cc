@@ -2,10 +2,10 @@
 
 #include <sys/mount.h>
 
-#include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "fusefs/mount/control.h"
 #include "fusefs/mount/mount_table.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

@@ -8,8 +8,8 @@
 #include <chrono>
 #include <csignal>
 
-#include "container/base/fail.h"
-#include "container/base/pipeline.h"
+#include "fusefs/mount/cores.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {
@@ -46,7 +46,7 @@ RequestLoop::RequestLoop(fuse_session* session, std::function<void()> on_lost)
     : session_(session),
       on_lost_(std::move(on_lost)),
       device_(fuse_session_fd(session)),
-      cores_(UsableCores()) {
+      cores_(CountDaemonCores()) {
   const sigset_t signals = EndingSignals();
   signals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
   wake_watcher_ = Descriptor(eventfd(0, EFD_CLOEXEC));

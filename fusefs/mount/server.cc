@@ -11,10 +11,10 @@
 #include <mutex>
 
 #include "container/base/descriptor.h"
-#include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "fusefs/mount/filesystem.h"
 #include "fusefs/mount/request_loop.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "container/base/fail.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

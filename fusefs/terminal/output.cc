@@ -5,8 +5,8 @@
 #include <csignal>
 #include <cstdio>
 
-#include "container/base/fail.h"
 #include "container/base/text.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

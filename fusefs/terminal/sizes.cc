@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "container/base/fail.h"
+#include "fusefs/support/fail.h"
 
 namespace seqfs {
 namespace {

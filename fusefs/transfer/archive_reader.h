@@ -36,9 +36,6 @@ class ArchiveReader {
 // Reads one tar or several in a row, compressed or not, from where `file` stands. It may be a pipe.
 std::unique_ptr<ArchiveReader> OpenTar(int file);
 
-// Stands for no encoding: names keep their bytes, whatever those are.
-constexpr std::string_view kRawEncoding = "raw";
-
 // `encoding` is that of the names that the zip does not mark as UTF-8, as iconv calls it. If it is
 // empty, they have to be UTF-8 all the same.
 std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding);

@@ -7,10 +7,11 @@
 #include <algorithm>
 
 #include "container/base/fail.h"
+#include "container/pack.h"
+#include "container/pack/name_decoder.h"
 #include "fusefs/terminal/interruption.h"
 #include "fusefs/transfer/content.h"
 #include "fusefs/transfer/libarchive.h"
-#include "fusefs/transfer/name_decoder.h"
 #include "fusefs/transfer/zip_directory.h"
 
 namespace seqfs {

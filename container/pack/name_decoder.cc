@@ -1,8 +1,10 @@
-#include "fusefs/transfer/name_decoder.h"
+#include "container/pack/name_decoder.h"
 
 #include <cstdint>
+#include <tuple>
 
 #include "container/base/fail.h"
+#include "container/pack.h"
 
 namespace seqfs {
 
@@ -27,6 +29,10 @@ std::optional<std::string> NameDecoder::Decode(std::string name) {
     return std::nullopt;
   }
   return decoded.substr(0, decoded.size() - out_left);
+}
+
+void CheckZipEncoding(const std::string& encoding) {
+  if (encoding != kRawEncoding) std::ignore = NameDecoder(encoding);
 }
 
 }  // namespace seqfs
