@@ -1,39 +1,33 @@
 #include "container/container.h"
 
-#include "container/commit/plan.h"
-#include "container/commit/writer_lock.h"
+#include "container/core/core.h"
 #include "container/naming/names.h"
-#include "container/session/session.h"
 #include "container/storage/location.h"
+#include "container/store/intent_reader.h"
+#include "container/store/plan.h"
+#include "container/work/writer_lock.h"
 
 namespace seqfs {
 
 Container::Container(const std::string& path, OpenOptions options)
-    : session_(std::make_unique<Session>(path, std::move(options))) {}
+    : core_(Core::Open(path, std::move(options))) {}
 
-Container::Container(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+Container::Container(std::unique_ptr<Core> core) : core_(std::move(core)) {}
 
 Container::~Container() = default;
 
-const std::string& Container::path() const { return session_->layout().path; }
-std::string Container::WhyReadOnly() const { return session_->WhyReadOnly(); }
-
-bool Container::MayLackFiles() const { return session_->MayLackFiles(); }
-
-bool Container::MayBeMixture() const { return session_->findings().is_mixture; }
-
-bool Container::NeedsCommit() const {
-  const Findings found = session_->findings();
-  return session_->HasUncommitted() || found.is_mixture || !found.hazards.empty() ||
-         !found.leftovers.empty() || found.has_uncommitted_member;
-}
-
-std::optional<std::string> Container::Locate() { return session_->Locate(); }
+const std::string& Container::path() const { return core_->layout().path; }
+std::string Container::WhyReadOnly() const { return core_->condition().WhyReadOnly(); }
+bool Container::MayLackFiles() const { return core_->MayLackFiles(); }
+bool Container::MayBeMixture() const { return core_->condition().findings().is_mixture; }
+bool Container::NeedsCommit() const { return core_->NeedsCommit(); }
+std::optional<std::string> Container::Locate() { return core_->Locate(); }
 
 Usage Container::GetUsage() const {
-  Usage usage{session_->JournalSize(),
-              session_->layout().storage->SpaceAt(session_->layout().Root()).available};
-  const auto snapshot = session_->snapshot();
+  const Layout& layout = core_->layout();
+  Usage usage{core_->work() != nullptr ? core_->work()->journal().size() : 0,
+              layout.storage->SpaceAt(layout.Root()).available};
+  const auto snapshot = core_->reader().snapshot();
   for (const PartInfo& part : snapshot->manifest().parts) {
     usage.stored_size += part.length;
     usage.records += part.live_records;
@@ -43,24 +37,26 @@ Usage Container::GetUsage() const {
 
 std::optional<Node> Container::Lookup(NodeId directory, std::string_view name) {
   CheckName(name);
-  return session_->Read([&](Tree& tree) { return tree.Lookup(directory, name); });
+  return core_->Read([&](Tree& tree) { return tree.Lookup(directory, name); });
 }
 
-void Container::Release(NodeId id, uint64_t count) { session_->Release(id, count); }
+void Container::Release(NodeId id, uint64_t count) {
+  core_->reader().unlocked_tree().Release(id, count);
+}
 
 Attributes Container::Stat(NodeId id) {
-  return session_->Read([&](Tree& tree) { return tree.Describe(id).attributes; });
+  return core_->Read([&](Tree& tree) { return tree.Describe(id).attributes; });
 }
 
 std::string Container::ReadLink(NodeId id) {
-  Entry entry = session_->Read([&](Tree& tree) { return tree.Describe(id); });
+  Entry entry = core_->Read([&](Tree& tree) { return tree.Describe(id); });
   if (!entry.attributes.IsSymlink()) Fail(EINVAL, "not a symbolic link");
   return std::move(entry.target);
 }
 
 void Container::List(NodeId directory, std::string_view after, const ListVisitor& visit) {
   std::string last(after);  // A second attempt goes on from here.
-  session_->Read([&](Tree& tree) {
+  core_->Read([&](Tree& tree) {
     tree.List(directory, std::string(last), [&](const Listed& listed) {
       last = listed.name;
       return visit(listed);
@@ -69,62 +65,93 @@ void Container::List(NodeId directory, std::string_view after, const ListVisitor
 }
 
 size_t Container::Read(NodeId id, uint64_t offset, std::span<char> out) {
-  return session_->Read([&](Tree& tree) { return tree.Read(id, offset, out); });
+  return core_->Read([&](Tree& tree) { return tree.Read(id, offset, out); });
 }
 
 std::optional<NodeName> Container::NameOfNode(NodeId id) {
-  return session_->Read([&](Tree& tree) { return tree.NameOfNode(id); });
+  return core_->Read([&](Tree& tree) { return tree.NameOfNode(id); });
 }
 
 NodeId Container::NodeLimit() const {
-  return session_->Read([](Tree& tree) { return tree.NodeLimit(); });
+  return core_->Read([](Tree& tree) { return tree.NodeLimit(); });
 }
 
-uint64_t Container::Rebuilds() const { return session_->rebuilds(); }
+uint64_t Container::Rebuilds() const { return core_->reader().rebuilds(); }
+
+void Container::Refresh() { core_->Refresh(); }
+
+void Container::FollowChanges(NodeChangeListener listener) {
+  core_->FollowChanges(std::move(listener));
+}
 
 Node Container::Create(NodeId directory, std::string_view name, const NewFile& file) {
-  return session_->Edit([&](Editor& editor) { return editor.Create(directory, name, file); });
+  return core_->Edit([&](Editor& editor) { return editor.Create(directory, name, file); });
 }
 
 Node Container::Link(NodeId id, NodeId directory, std::string_view name) {
-  return session_->Edit([&](Editor& editor) { return editor.Link(id, directory, name); });
+  return core_->Edit([&](Editor& editor) { return editor.Link(id, directory, name); });
 }
 
 void Container::Unlink(NodeId directory, std::string_view name) {
-  session_->Edit([&](Editor& editor) { editor.Remove(directory, name, false); });
+  core_->Edit([&](Editor& editor) { editor.Remove(directory, name, false); });
 }
 
 void Container::RemoveDirectory(NodeId directory, std::string_view name) {
-  session_->Edit([&](Editor& editor) { editor.Remove(directory, name, true); });
+  core_->Edit([&](Editor& editor) { editor.Remove(directory, name, true); });
 }
 
 void Container::Rename(NodeId directory, std::string_view name, NodeId new_directory,
                        std::string_view new_name, bool may_replace) {
-  session_->Edit([&](Editor& editor) {
+  core_->Edit([&](Editor& editor) {
     editor.Rename(directory, name, new_directory, new_name, may_replace);
   });
 }
 
 Attributes Container::SetAttributes(NodeId id, const AttributeChange& change) {
-  return session_->Edit([&](Editor& editor) { return editor.Set(id, change); });
+  return core_->Edit([&](Editor& editor) { return editor.Set(id, change); });
 }
 
 void Container::Write(NodeId id, uint64_t offset, std::string_view data) {
   // One record each, and a record is read whole.
   for (size_t done = 0; done < data.size(); done += kLargeValue) {
-    session_->Edit(
+    core_->Edit(
         [&](Editor& editor) { editor.Write(id, offset + done, data.substr(done, kLargeValue)); });
   }
 }
 
-void Container::Sync() { session_->Sync(); }
-bool Container::WantsFold() const { return session_->WantsFold(); }
-void Container::Fold() { session_->Fold(); }
-void Container::Commit() { session_->Commit(); }
-void Container::Compact() { session_->Compact(); }
-void Container::AnnounceCommit() noexcept { session_->AnnounceCommit(); }
-void Container::Discard() { session_->Discard(); }
-void Container::MarkFinishing() { session_->MarkFinishing(); }
+void Container::Sync() { core_->Sync(); }
+
+// Without a committer it only reads, and has nothing to fold, commit or discard.
+
+bool Container::WantsFold() const {
+  return core_->committer() != nullptr && core_->committer()->WantsFold();
+}
+
+void Container::Fold() {
+  if (Committer* committer = core_->committer()) committer->Fold();
+}
+
+void Container::Commit() {
+  if (Committer* committer = core_->committer()) committer->Commit();
+}
+
+void Container::Compact() {
+  if (Committer* committer = core_->committer()) return committer->Compact();
+  const auto snapshot = core_->reader().snapshot();
+  if (!PartsToCompact(snapshot->manifest()).empty()) core_->condition().RefuseIfReadOnly();
+}
+
+void Container::Discard() {
+  if (Committer* committer = core_->committer()) committer->Discard();
+}
+
+void Container::MarkFinishing() {
+  if (Committer* committer = core_->committer()) committer->MarkFinishing();
+}
+
+void Container::AnnounceCommit() noexcept {
+  if (WorkArea* work = core_->work()) work->AnnounceCommit();
+}
 
 std::optional<HeldNode> FindPath(Container& container, std::string_view path) {
   HeldNode node(container, {kRootNode, container.Stat(kRootNode)});
@@ -143,7 +170,7 @@ std::optional<HeldNode> FindPath(Container& container, std::string_view path) {
 }
 
 bool HasUncommittedChanges(const std::string& path) {
-  if (IsUrl(path)) return Session(path, {}).HasUncommitted();
+  if (IsUrl(path)) return Core::Open(path, {})->HasUncommitted();
   const Layout layout = Layout::Discover(LocalStorage(), path);
   AwaitWriter(layout);
   const auto intent = FindIntent(layout);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,7 +15,9 @@
 
 namespace seqfs {
 
-class Session;
+class Core;
+
+using NodeChangeListener = std::function<void(const NodeChanges&)>;
 
 struct Usage {
   uint64_t stored_size = 0;  // Of parts and journal.
@@ -31,7 +34,6 @@ struct Usage {
 class Container {
  public:
   explicit Container(const std::string& path, OpenOptions options = {});
-  explicit Container(std::unique_ptr<Session> session);
   Container(const Container&) = delete;
   Container& operator=(const Container&) = delete;
   ~Container();
@@ -69,6 +71,15 @@ class Container {
   // Counts the times that names were rebuilt from the parts, after which some may differ.
   [[nodiscard]] uint64_t Rebuilds() const;
 
+  // Moves to the newest commit, and takes in what other programs have added to the parts. The nodes
+  // of files that are the same stay valid, and the others give ESTALE. Throws, and stays as it was,
+  // if it has uncommitted changes of its own or the newest state is not sound.
+  void Refresh();
+  // From now on a reader also refreshes by itself, when a commit has retired a part that it needs.
+  // `listener` hears of every refresh before the call that caused it returns. It must not call
+  // the container. An empty one ends this.
+  void FollowChanges(NodeChangeListener listener);
+
   Node Create(NodeId directory, std::string_view name, const NewFile& file);
   Node Link(NodeId id, NodeId directory, std::string_view name);
   void Unlink(NodeId directory, std::string_view name);
@@ -82,9 +93,10 @@ class Container {
   // Whether the journal has grown enough to be worth a Fold. Cheap.
   [[nodiscard]] bool WantsFold() const;
   // Moves the journal's changes into hidden parts, which bounds memory and the time that Commit
-  // takes. Changes wait meanwhile; reading goes on.
+  // takes, and frees the hidden parts that are dead. Reading and changes go on meanwhile.
   void Fold();
-  // If it fails, nothing is lost. In a folder, adding files leaves every visible part as it is.
+  // Publishes the changes that were made before the call; later ones go on meanwhile. If it fails,
+  // nothing is lost. In a folder, adding files leaves every visible part as it is.
   void Commit();
   // Commits, and merges a folder's small parts. A job that has already listed them then fails.
   void Compact();
@@ -97,11 +109,11 @@ class Container {
   // Quick.
   void AnnounceCommit() noexcept;
 
-  // For the layers of this project that need more than files.
-  [[nodiscard]] Session& session() const { return *session_; }
-
  private:
-  std::unique_ptr<Session> session_;
+  friend class Core;
+  explicit Container(std::unique_ptr<Core> core);
+
+  std::unique_ptr<Core> core_;
 };
 
 // Releases a node when it goes out of scope.

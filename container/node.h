@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "container/base/attributes.h"
 
@@ -32,6 +33,14 @@ struct NodeName {
   NodeId parent = 0;
   std::string name{};
   bool is_directory = false;
+};
+
+// What a refresh has done to the nodes that were held.
+struct NodeChanges {
+  // Their files were changed or removed, and they give ESTALE. Each comes with its last name.
+  std::vector<std::pair<NodeId, NodeName>> stale{};
+  std::vector<NodeId> with_other_attributes{};  // Their content is the same.
+  std::vector<NodeId> directories{};  // All that are left, since any may have other names.
 };
 
 // One name in a directory. Its views last until the visitor returns.

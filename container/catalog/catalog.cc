@@ -49,6 +49,12 @@ void Catalog::Verify() const {
   }
 }
 
+uint64_t Catalog::StoredSize() const {
+  uint64_t size = 0;
+  for (const auto& table : tables) size += table->file().Size();
+  return size;
+}
+
 uint64_t Catalog::Cost() const {
   uint64_t cost = kKiB;
   for (const auto& table : tables) {

@@ -27,6 +27,8 @@ struct Catalog {
   // Reads every page.
   void Verify() const;
 
+  // The bytes in its files, and what it takes in a cache.
+  [[nodiscard]] uint64_t StoredSize() const;
   [[nodiscard]] uint64_t Cost() const;
 
   std::vector<std::shared_ptr<Table>> tables;  // Newest first.

@@ -47,6 +47,9 @@ struct Entry {
   }
 };
 
+// Stands for the room and the time that storing the entry's record takes.
+inline uint64_t WeightOf(const Entry& entry) { return entry.attributes.size + 256; }
+
 // A row's key is its directory, a NUL and its name, so that a directory's rows are adjacent.
 inline std::string RowKey(std::string_view directory, std::string_view name) {
   std::string key;

@@ -12,7 +12,8 @@
 
 namespace seqfs {
 
-constexpr uint64_t kDefaultPartSize = kGiB;
+// Changing one file rewrites its part, which at this size takes about a second.
+constexpr uint64_t kDefaultPartSize = 256 * kMiB;
 
 struct PartInfo {
   uint64_t id = 0;
@@ -39,6 +40,9 @@ struct PartInfo {
   std::vector<Gap> gaps{};
   uint64_t folder_digest = 0;  // As in PartLabels; 0 unless the part is called part-NNNNN.
   uint64_t change_stamp = 0;   // Differs after any write to the file, and in every copy of it.
+  // For a staged part: the sums of WeightOf for all its records, and for the dead ones.
+  uint64_t weight = 0;
+  uint64_t dead_weight = 0;
 
   // The same in every copy of the part, and for no other part.
   [[nodiscard]] uint64_t Identity() const { return Hash(header.marker); }
@@ -60,7 +64,7 @@ struct PartInfo {
             self.tail_hash, self.mtime, self.is_staged, self.is_ours, self.is_checksummed,
             self.records, self.live_records, self.records_end, self.keys_hash, self.is_sorted,
             self.first_key, self.last_key, self.has_doubled_sync, self.gaps);
-    archive.Extensible(self.folder_digest, self.change_stamp);
+    archive.Extensible(self.folder_digest, self.change_stamp, self.weight, self.dead_weight);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "container/check.h"
 
+#include "container/base/fail.h"
 #include "container/check/inspection.h"
 #include "container/storage/location.h"
 
@@ -12,13 +13,13 @@ struct Verdict {
 };
 
 Verdict CheckOnce(const std::string& path, const OpenOptions& options) {
-  Session session(path, options, Session::Purpose::kCheck);
-  Inspection inspection = Inspect(session);
+  const auto core = Core::OpenToInspect(path, options);
+  Inspection inspection = Inspect(*core);
   std::vector<std::string> lines = std::move(inspection.faults);
   for (const auto& [file, cause] : inspection.damaged_files) {
     lines.push_back(fmt::format("damaged file {}: {}", file, cause));
   }
-  const CheckResult result{inspection.files, lines.size(), session.HasUncommitted()};
+  const CheckResult result{inspection.files, lines.size(), core->HasUncommitted()};
   return {std::move(lines), result};
 }
 

@@ -1,36 +1,37 @@
 #include "container/check/inspection.h"
 
+#include "container/base/fail.h"
 #include "container/base/observer.h"
 #include "container/catalog/sorter.h"
 #include "container/check/content_checker.h"
-#include "container/commit/sweep.h"
 #include "container/parts/scan.h"
 #include "container/parts/survey.h"
+#include "container/work/sweep.h"
 
 namespace seqfs {
 namespace {
 
 class Inspector {
  public:
-  explicit Inspector(Session& session) : session_(session) {}
+  explicit Inspector(Core& core) : core_(core) {}
 
   Inspection Run() && {
-    HoldNewestParts(*session_.snapshot());
-    session_.VerifyNames();
-    snapshot_ = session_.snapshot();
-    const Findings findings = session_.findings();
+    HoldNewestParts(*core_.reader().snapshot());
+    core_.VerifyNames();
+    snapshot_ = core_.reader().snapshot();
+    const Findings findings = core_.condition().findings();
     for (const auto* lines : {&findings.faults, &findings.losses, &findings.hazards}) {
       result_.faults.insert(result_.faults.end(), lines->begin(), lines->end());
     }
-    if (IsHiddenFolderTooOpen(session_.layout())) {
+    if (IsHiddenFolderTooOpen(core_.layout())) {
       result_.faults.push_back(
           fmt::format("{}: it shows the names in {} to users who may not read that; the next write "
                       "corrects this",
-                      session_.layout().Hidden(), session_.layout().path));
+                      core_.layout().Hidden(), core_.layout().path));
     }
     CheckManifest();
     NoteNestedCopies();
-    session_.Read([&](Tree& tree) {
+    core_.Read([&](Tree& tree) {
       // A tree may be too deep to recurse over.
       for (uncollected_ = {{{}, tree.ChangedRoot(), std::string()}}; !uncollected_.empty();) {
         const auto [path, directory, origin] = std::move(uncollected_.back());
@@ -74,7 +75,7 @@ class Inspector {
       if (layout.storage->Stat(path) && !ReadDocument(*layout.storage->Open(path), path).is_whole) {
         result_.faults.push_back(path + ": one of its two copies is damaged");
       }
-    } catch (const DamageError&) {  // The session has reported it.
+    } catch (const DamageError&) {  // Opening has reported it.
     }
   }
 
@@ -105,6 +106,7 @@ class Inspector {
       });
     }
     if (directory == nullptr) return;
+    const FrozenTree below(snapshot_);
     for (const auto& child : directory->children) {
       const Inode* inode = child.second;
       if (inode == nullptr) continue;
@@ -113,8 +115,8 @@ class Inspector {
         uncollected_.emplace_back(JoinPath(path, child.first), inode, inode->origin);
       if (!attributes.IsRegular()) continue;
       ++result_.files;
-      if (auto cause =
-              FindDamage(attributes.size, [&](auto at, auto out) { inode->Read(at, out); })) {
+      if (auto cause = FindDamage(attributes.size,
+                                  [&](auto at, auto out) { inode->Read(below, at, out); })) {
         result_.damaged_files[JoinPath(path, child.first)] = std::move(*cause);
         if (inode->entry.record && !inode->is_suspect)
           result_.damaged_parts.insert(inode->entry.record->part);
@@ -212,7 +214,7 @@ class Inspector {
     result_.bad_indexes.insert(info.id);
   }
 
-  Session& session_;
+  Core& core_;
   std::shared_ptr<const Snapshot> snapshot_;
   std::map<std::string, std::shared_ptr<File>> held_indexes_;  // By path.
   std::vector<std::tuple<std::string, const Inode*, std::optional<std::string>>> uncollected_;
@@ -223,6 +225,6 @@ class Inspector {
 
 }  // namespace
 
-Inspection Inspect(Session& session) { return Inspector(session).Run(); }
+Inspection Inspect(Core& core) { return Inspector(core).Run(); }
 
 }  // namespace seqfs

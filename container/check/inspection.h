@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "container/session/session.h"
+#include "container/core/core.h"
 
 namespace seqfs {
 
@@ -19,6 +19,6 @@ struct Inspection {
   std::set<uint64_t> bad_indexes;
 };
 
-Inspection Inspect(Session& session);
+Inspection Inspect(Core& core);
 
 }  // namespace seqfs

@@ -1,6 +1,7 @@
 #include "container/check/other_journal.h"
 
-#include "container/session/session.h"
+#include "container/base/fail.h"
+#include "container/core/core.h"
 #include "container/tree/replay.h"
 
 namespace seqfs {
@@ -9,7 +10,9 @@ namespace {
 class JournalRescuer {
  public:
   JournalRescuer(Container& container, const Reporter& report)
-      : container_(container), report_(report), files_(container.session().snapshot()->files()) {
+      : container_(container),
+        report_(report),
+        files_(Core::Of(container).reader().snapshot()->files()) {
     files_.pool = std::make_shared<FilePool>(files_.layout.storage);
     while (FindPath(container_, top_)) top_ += '_';
   }
@@ -29,12 +32,11 @@ class JournalRescuer {
 
  private:
   void Rescue(bool has_catalog) {
-    const std::string path = files_.layout.Hidden(kJournalName);
-    JournalReader journal(files_.layout.storage->Open(path), path);
+    JournalChain journal(files_.layout);
     Manifest base = journal.manifest();
     if (!has_catalog) base.tables.clear();
     Tree tree(StoredSnapshot(files_, std::move(base)));
-    tree.base().catalog().Verify();
+    tree.snapshot().catalog().Verify();
     Replay(journal, tree);
     std::vector<std::pair<NodeId, std::string>> directories{{kRootNode, {}}};
     while (!directories.empty()) {
@@ -46,7 +48,7 @@ class JournalRescuer {
         const Attributes& attributes = listed.attributes;
         const bool is_new =
             changed.contains(listed.name) ||
-            (listed.place.first != 0 && tree.base().InfoOf(listed.place.first).is_staged);
+            (listed.place.first != 0 && tree.snapshot().InfoOf(listed.place.first).is_staged);
         if (attributes.IsDirectory() ||
             (is_new && (attributes.IsRegular() || attributes.IsSymlink()))) {
           (attributes.IsDirectory() ? directories : files)

@@ -1,14 +1,15 @@
+#include "container/base/fail.h"
 #include "container/check.h"
 #include "container/check/inspection.h"
 #include "container/check/joined_files.h"
 #include "container/check/other_journal.h"
-#include "container/commit/kept.h"
-#include "container/commit/stage.h"
 #include "container/container.h"
 #include "container/naming/names.h"
 #include "container/parts/scan.h"
 #include "container/parts/survey.h"
 #include "container/snapshot/reconcile.h"
+#include "container/stage/stage.h"
+#include "container/work/kept.h"
 
 namespace seqfs {
 namespace {
@@ -16,17 +17,19 @@ namespace {
 class Repairer {
  public:
   Repairer(Container& container, const Reporter& report)
-      : container_(container), session_(container.session()), report_(report) {}
+      : container_(container), core_(Core::Of(container)), report_(report) {}
 
   // Returns whether it may have taken in parts that it has not inspected.
   bool Run() {
-    const Inspection found = Inspect(session_);
-    const auto snapshot = session_.snapshot();
-    const Layout& layout = session_.layout();
-    const Findings findings = session_.findings();
+    const Inspection found = Inspect(core_);
+    const auto snapshot = core_.reader().snapshot();
+    const Layout& layout = core_.layout();
+    const Findings findings = core_.condition().findings();
     const bool needs_commit = found.faults.size() > found.bad_indexes.size() ||
                               !found.damaged_files.empty() || container_.NeedsCommit();
-    if (needs_commit) session_.RefuseIfFolderOfContainers();
+    if (needs_commit && findings.is_folder_of_containers) {
+      Fail(EROFS, "{}: {}", layout.path, kFolderOfContainers);
+    }
     for (const auto* lines : {&findings.faults, &findings.losses}) {
       for (const std::string& line : *lines) report_("found " + line);
     }
@@ -34,7 +37,7 @@ class Repairer {
     if (findings.has_journal_of_other_line) SaveFilesOfOtherJournal(container_, report_);
     if ((!findings.faults.empty() || !found.damaged_files.empty()) &&
         std::ranges::count(findings.leftovers, kJournalName) == 0) {
-      Keep(layout.Hidden(kJournalName));
+      KeepJournal(findings);
     }
     if (!findings.faults.empty() && findings.leftovers.empty()) KeepUnlistedParts(*snapshot);
     for (const uint64_t id : found.bad_indexes) {
@@ -47,8 +50,8 @@ class Repairer {
         Keep(layout.DataPath(snapshot->InfoOf(id)));
     }
     for (const auto& file : found.damaged_files) SaveRemains(file.first);
-    session_.CommitAdjusted([&](const auto& folded) { return Adjust(*folded, found); },
-                            {.sets_damage_aside = true});
+    Committer& committer = *core_.committer();
+    committer.Publish(*Adjust(*committer.StageChanges(), found), {.sets_damage_aside = true});
     report_("committed " + layout.path);
     return !findings.faults.empty();
   }
@@ -63,13 +66,24 @@ class Repairer {
   }
 
   void Keep(const std::string& path) {
-    if (!session_.layout().storage->Stat(path)) return;
-    report_(fmt::format("kept {} as {}", path, KeepOriginal(session_.layout(), path, 0)));
+    if (!core_.layout().storage->Stat(path)) return;
+    report_(fmt::format("kept {} as {}", path, KeepOriginal(core_.layout(), path, 0)));
+  }
+
+  // Its files that are leftovers are kept anyway.
+  void KeepJournal(const Findings& findings) {
+    const Layout& layout = core_.layout();
+    for (const auto& [name, attributes] : layout.storage->List(layout.Hidden())) {
+      if ((name == kJournalName || IsLaterJournalFile(name)) &&
+          std::ranges::count(findings.leftovers, name) == 0) {
+        Keep(layout.Hidden(name));
+      }
+    }
   }
 
   // Staged parts whose journal cannot be read. Each is a container, from which files can be copied.
   void KeepUnlistedParts(const Snapshot& snapshot) {
-    const Layout& layout = session_.layout();
+    const Layout& layout = core_.layout();
     std::set<std::string> listed;
     for (const PartInfo& part : snapshot.manifest().parts) listed.insert(layout.PartPath(part));
     for (const DirectoryEntry& entry : layout.storage->List(layout.Hidden())) {
@@ -88,14 +102,14 @@ class Repairer {
           for (const auto& record : found.records)
             sampler.Add(found.Key(record), record.unit.offset);
         });
-    const Layout& layout = session_.layout();
+    const Layout& layout = core_.layout();
     Storage& storage = *layout.storage;
     const std::string index = layout.IndexPath(part);
     if (layout.IsReachedThroughLink(layout.PartPath(part))) {
       return report_(index + ": not rebuilt, because it is reached through a symbolic link");
     }
     Keep(index);
-    session_.TakeSteps([&](IntentBuilder& steps) {
+    core_.committer()->TakeSteps([&](IntentBuilder& steps) {
       const std::string draft = layout.Hidden("index.new");
       const auto owner = Ownership::Of(storage.Stat(layout.DataPath(part)).value());
       WriteMapIndex(storage.Create(draft, owner), part.header.key_class, sampler.entries());
@@ -109,14 +123,14 @@ class Repairer {
     const HeldNode directory = FindPath(container_, DirectoryOf(path)).value();
     const HeldNode damaged = FindPath(container_, path).value();
     const Attributes& attributes = damaged.attributes();
-    session_.Read([&](Tree& tree) { tree.ClearSuspicion(damaged.id()); });
+    core_.Read([&](Tree& tree) { tree.ClearSuspicion(damaged.id()); });
     std::optional<HeldNode> remains;
     std::string name = std::string(NameOf(path).substr(0, kMaxNameSize - 32)) + ".damaged";
     while (FindPath(container_, JoinPath(DirectoryOf(path), name))) name += '_';
 
     uint64_t saved = 0;
     std::string chunk;
-    const auto snapshot = session_.snapshot();
+    const auto snapshot = core_.reader().snapshot();
     const bool takes_any_name =
         snapshot->key_class().IsByteString() && snapshot->WhyUnfitForFiles().empty();
     for (uint64_t at = 0; at < attributes.size && takes_any_name; at += kChecksumChunk) {
@@ -162,7 +176,7 @@ class Repairer {
   }
 
   Container& container_;
-  Session& session_;
+  Core& core_;
   const Reporter& report_;
 };
 
@@ -171,7 +185,7 @@ class Repairer {
 void Repair(const std::string& path, OpenOptions options, const Reporter& report) {
   options.access = Access::kWrite;
   const auto repair = [&] {
-    Container container(std::make_unique<Session>(path, options, Session::Purpose::kRepair));
+    Container container = Core::Wrap(Core::OpenToInspect(path, options));
     return Repairer(container, report).Run();
   };
   if (repair()) repair();

@@ -6,8 +6,8 @@
 
 namespace seqfs {
 
-// A journal calls a file by a serial number, given when it first mentions the file. 0 stands for
-// none, or for a file that has lost its last name.
+// Each file of a journal calls a user's file by a serial number, given when it first mentions it. 0
+// stands for none, or for a file that has lost its last name.
 using Serial = uint64_t;
 constexpr Serial kRootSerial = 1;
 
@@ -21,7 +21,8 @@ struct Change {
     kWrite,
     kLink,
     kRemove,
-    kRename,  // `replaced` is the file that had the new name.
+    kRename,    // `replaced` is the file that had the new name.
+    kContinue,  // Changes nothing. The later changes are in the file with the id `successor`.
   };
 
   Kind kind = Kind::kMark;
@@ -35,6 +36,7 @@ struct Change {
   bool inherits_access = false;
   uint64_t offset = 0;
   Time time{};
+  uint64_t successor = 0;
   std::string_view data{};  // Fills the rest of the record.
 
   static void Fields(auto& self, auto& archive) {
@@ -56,6 +58,8 @@ struct Change {
       case Kind::kRename:
         return archive(self.replaced, self.parent, self.name, self.new_parent, self.new_name,
                        self.time);
+      case Kind::kContinue:
+        return archive(self.successor);
     }
   }
 };

@@ -8,65 +8,93 @@
 namespace seqfs {
 namespace {
 
-constexpr std::string_view kDraftName = "journal.new";
 constexpr uint64_t kRemovalRoom = 128 * kKiB;
 
-// A copy of the container has a hard link to the journal, and must not get our changes.
+// Appends the header and the start records of a new file to `bytes`.
+Sealer SealStart(std::string_view start, std::string& bytes) {
+  Sealer sealer(kJournalName, bytes);
+  while (sealer.count() < kStartRecords) sealer.Seal(start, {}, bytes);
+  return sealer;
+}
+
+// A copy of the container has a hard link to the file, and must not get our changes.
 void Unshare(const Layout& layout, const JournalReader& reader) {
   Storage& storage = *layout.storage;
-  storage.Remove(layout.Hidden(kDraftName));
-  const auto own = storage.Create(layout.Hidden(kDraftName), layout.FileOwner());
-  CopyFile(Excerpt(*storage.Open(layout.Hidden(kJournalName)), {0, reader.End().size()}), *own);
+  const std::string draft = layout.Hidden(kJournalDraftName);
+  storage.Remove(draft);
+  const auto own = storage.Create(draft, layout.FileOwner());
+  CopyFile(Excerpt(*storage.Open(reader.path()), {0, reader.End().size()}), *own);
   own->Sync();
-  Journal::Install(layout);
+  storage.Rename(draft, reader.path());
 }
 
 }  // namespace
 
-Journal::Journal(std::shared_ptr<WritableFile> file, Sealer sealer, const std::string& path,
-                 bool durable)
+Journal::Journal(std::shared_ptr<WritableFile> file, Sealer sealer, std::string path)
     : file_(std::move(file)),
-      data_(std::make_shared<JournalFile>(file_, sealer.id(), path)),
-      path_(path),
-      durable_(durable),
+      path_(std::move(path)),
+      id_(sealer.id()),
+      data_(std::make_shared<JournalFile>(file_, id_, name_in_messages())),
       sealer_(sealer),
       lookback_{sealer.count()},
-      run_{sealer.id()} {}
+      run_{id_} {}
 
-std::shared_ptr<Journal> Journal::Draft(const Layout& layout, const Manifest& base) {
+std::shared_ptr<Journal> Journal::Draft(const Layout& layout, const Manifest& base,
+                                        const Journal* successor) {
   std::string bytes;
-  Sealer sealer(kJournalName, bytes);
-  const std::string manifest = Pack(base);
-  while (sealer.count() < kManifestRecords) sealer.Seal(manifest, {}, bytes);
-  const auto file = layout.storage->Create(layout.Hidden(kDraftName), layout.FileOwner());
+  Sealer sealer = SealStart(Pack(base), bytes);
+  if (successor != nullptr) {
+    const Change hand_over{.kind = Change::Kind::kContinue, .successor = successor->id_};
+    // Both copies are synced with the start, so the loss of one is damage and not a torn tail.
+    const std::string body = Pack(Lookback{sealer.count() + 2}, hand_over);
+    for (int copies = 0; copies < 2; ++copies) sealer.Seal(body, {}, bytes);
+  }
+  const auto file = layout.storage->Create(layout.Hidden(kJournalDraftName), layout.FileOwner());
   file->WriteAt(0, bytes);
   file->Sync();
-  return std::make_shared<Journal>(file, sealer, layout.Hidden(kJournalName), true);
+  return std::make_shared<Journal>(file, sealer, layout.Hidden(kJournalName));
 }
 
 void Journal::Install(const Layout& layout) {
-  layout.storage->Rename(layout.Hidden(kDraftName), layout.Hidden(kJournalName));
+  layout.storage->Rename(layout.Hidden(kJournalDraftName), layout.Hidden(kJournalName));
   layout.storage->SyncDirectory(layout.Hidden());
 }
 
+std::shared_ptr<Journal> Journal::Successor(const Layout& layout, const Journal& predecessor) {
+  std::string bytes;
+  const Sealer sealer = SealStart(Pack(predecessor.id_), bytes);
+  const std::string draft = layout.Hidden("successor.new");
+  const std::string path = layout.Hidden(JournalFileName(sealer.id()));
+  const auto file = layout.storage->Create(draft, layout.FileOwner());
+  file->WriteAt(0, bytes);
+  file->Sync();
+  layout.storage->Rename(draft, path);
+  layout.storage->SyncDirectory(layout.Hidden());
+  // It is opened again, so that messages give its name.
+  return std::make_shared<Journal>(layout.storage->OpenForWriting(path), sealer, path);
+}
+
 std::shared_ptr<Journal> Journal::Resume(const Layout& layout, const JournalReader& reader) {
-  const std::string path = layout.Hidden(kJournalName);
+  const std::string& path = reader.path();
   if (layout.storage->Stat(path).value_or(Attributes{}).links > 1) Unshare(layout, reader);
   const auto file = layout.storage->OpenForWriting(path);
   // Synced, or records from beyond the cut could come back and pass for later ones.
   if (file->Size() > reader.End().size()) file->Truncate(reader.End().size());
   file->Sync();
   layout.storage->SyncDirectory(layout.Hidden());
-  auto journal = std::make_shared<Journal>(file, reader.End(), path, true);
+  auto journal = std::make_shared<Journal>(file, reader.End(), path);
+  journal->earlier_runs_ = reader.runs();
   // A copy of the journal may be continued elsewhere, with other changes.
   journal->run_.id = RandomNumber();
   return journal;
 }
 
 std::shared_ptr<Journal> Journal::Temporary() {
-  return std::make_shared<Journal>(std::make_shared<BufferedFile>(TemporaryFile()),
-                                   Sealer(RandomNumber(), 0, kManifestRecords), "a temporary file",
-                                   false);
+  std::string bytes;
+  const Sealer sealer = SealStart({}, bytes);
+  const auto file = std::make_shared<BufferedFile>(TemporaryFile());
+  file->WriteAt(0, bytes);
+  return std::make_shared<Journal>(file, sealer, "");
 }
 
 void Journal::RefuseIfFailed() const {
@@ -94,7 +122,7 @@ Span Journal::Write(const Change& change, bool is_removal) {
   record_.clear();
   Sealer after = sealer_;
   const Span span = after.Seal(head_, change.data, record_);
-  if (durable_ && !is_removal) ReserveUpTo(span.end() + kRemovalRoom + 32 * after.count());
+  if (is_durable() && !is_removal) ReserveUpTo(span.end() + kRemovalRoom + 32 * after.count());
   file_->WriteAt(sealer_.size(), record_);
   sealer_ = after;
   lookback_.previous_subject = change.kind == Change::Kind::kBind ? 0 : change.subject;
@@ -105,8 +133,8 @@ Span Journal::Write(const Change& change, bool is_removal) {
 JournalData Journal::Append(const Change& change, bool is_removal) {
   const std::lock_guard lock(mutex_);
   RefuseIfFailed();
-  needs_sync_ = durable_;
-  if (run_.end == 0 && run_.id != sealer_.id()) {
+  needs_sync_ = is_durable();
+  if (run_.end == 0 && run_.id != id_) {
     std::string id;
     AppendU64(id, run_.id);
     Write({.data = id}, is_removal);
@@ -114,6 +142,17 @@ JournalData Journal::Append(const Change& change, bool is_removal) {
   const Span record = Write(change, is_removal);
   run_.end = sealer_.count();
   return {data_, record};
+}
+
+void Journal::HandOverTo(const Journal& successor) {
+  const std::lock_guard lock(mutex_);
+  const Change hand_over{.kind = Change::Kind::kContinue, .successor = successor.id_};
+  needs_sync_ = is_durable();
+  Write(hand_over, true);
+  try {
+    Write(hand_over, true);
+  } catch (const Error&) {  // The second copy is only a guard against damage to the first.
+  }
 }
 
 void Journal::Sync() {
@@ -138,6 +177,11 @@ void Journal::Sync() {
   }
 }
 
+void Journal::GiveBackRoom() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(reserved_, 0) != 0) file_->Truncate(sealer_.size());
+}
+
 uint64_t Journal::size() const {
   const std::lock_guard lock(mutex_);
   return sealer_.size();
@@ -148,9 +192,19 @@ uint64_t Journal::count() const {
   return sealer_.count();
 }
 
-std::optional<JournalRun> Journal::run() const {
+std::vector<JournalRun> Journal::runs() const {
   const std::lock_guard lock(mutex_);
-  return durable_ && run_.end != 0 ? std::optional(run_) : std::nullopt;
+  std::vector<JournalRun> runs = earlier_runs_;
+  if (run_.end != 0) runs.push_back(run_);
+  return runs;
+}
+
+bool Journal::IsInPlace(Storage& storage) const {
+  if (!is_durable()) return true;
+  const uint64_t appended = size();
+  const auto found = storage.Stat(path_);
+  const uint64_t inode = file_->InodeNumber();
+  return found && found->size >= appended && (inode == 0 || inode == found->inode);
 }
 
 bool Journal::has_failed() const {

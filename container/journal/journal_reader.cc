@@ -8,11 +8,11 @@ namespace seqfs {
 JournalReader::JournalReader(std::shared_ptr<File> file, const std::string& path)
     : file_(std::move(file)), path_(path), scanner_(*file_, path) {
   const auto first = scanner_.Next();
-  if (!first || first->number >= kManifestRecords) FailDamaged("{}: its start is damaged", path);
-  manifest_ = UnpackManifest(first->body, scanner_.version());
+  if (!first || first->number >= kStartRecords) FailDamaged("{}: its start is damaged", path);
+  start_ = first->body;
   run_id_ = scanner_.id();
   data_ = std::make_shared<JournalFile>(file_, scanner_.id(), path);
-  next_number_ = kManifestRecords;
+  next_number_ = kStartRecords;
   end_ = first->span.end();
 }
 
@@ -21,7 +21,7 @@ bool JournalReader::WasSynced(uint64_t number) {
     synced_records_ = 0;
     SealedScanner all(*file_, path_);
     while (const auto record = all.Next()) {
-      if (record->number < kManifestRecords) continue;
+      if (record->number < kStartRecords) continue;
       synced_records_ = std::max(*synced_records_, Unpack<Lookback>(record->body).synced_records);
     }
   }
@@ -30,7 +30,7 @@ bool JournalReader::WasSynced(uint64_t number) {
 
 std::optional<JournalReader::Step> JournalReader::Next() {
   auto record = scanner_.Next();
-  if (record && record->number < kManifestRecords) {
+  if (record && record->number < kStartRecords) {
     end_ = record->span.end();
     record = scanner_.Next();
   }
@@ -47,6 +47,10 @@ std::optional<JournalReader::Step> JournalReader::Next() {
 }
 
 void JournalReader::NoteInRun(const Change& change) {
+  if (change.kind == Change::Kind::kContinue) {
+    successor_ = change.successor;
+    return;
+  }
   if (change.kind == Change::Kind::kMark) {
     if (change.data.size() == sizeof run_id_) run_id_ = LoadU64(change.data.data());
     return;

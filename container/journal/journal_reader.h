@@ -4,18 +4,19 @@
 #include <optional>
 #include <string>
 
-#include "container/catalog/manifest.h"
+#include "container/catalog/lineage.h"
 #include "container/format/sealed_file.h"
 #include "container/journal/change.h"
 #include "container/journal/journal_file.h"
 
 namespace seqfs {
 
-// A journal starts with two copies of the manifest that it builds on.
-constexpr uint64_t kManifestRecords = 2;
+// Each file of a journal starts with two copies of one record. In the first file that is the
+// manifest which the journal builds on, and in a later one the id of the file before it.
+constexpr uint64_t kStartRecords = 2;
 
-// Reads a journal's changes in order. A gap after the last synced record is a torn tail, at which
-// reading ends. A gap before it is damage, after which reading goes on.
+// Reads the changes in one file of a journal, in order. A gap after the last synced record is a
+// torn tail, at which reading ends. A gap before it is damage, after which reading goes on.
 class JournalReader {
  public:
   struct Step {
@@ -25,12 +26,14 @@ class JournalReader {
     uint64_t lost = 0;  // Damaged records just before this one.
   };
 
-  // Throws DamageError if the manifest is lost.
+  // Throws DamageError if both copies of the start are lost.
   JournalReader(std::shared_ptr<File> file, const std::string& path);
 
-  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
-  // A journal of format 1 does not name the commit that it builds on, but its successor has to.
-  void SetBaseCommit(uint64_t commit) { manifest_.lineage.commit = commit; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] uint64_t id() const { return scanner_.id(); }
+  [[nodiscard]] uint64_t version() const { return scanner_.version(); }
+  [[nodiscard]] const std::string& start() const { return start_; }
+
   std::optional<Step> Next();
 
   // For appending after the last record that was returned.
@@ -39,19 +42,23 @@ class JournalReader {
   }
   // The runs with changes among the records that were returned.
   [[nodiscard]] const std::vector<JournalRun>& runs() const { return runs_; }
+  // The id of the file that takes over from this one; 0 unless a record that was returned names it.
+  [[nodiscard]] uint64_t successor() const { return successor_; }
+  // Whether some record says that the record with this number has been synced.
+  bool WasSynced(uint64_t number);
 
  private:
-  bool WasSynced(uint64_t number);
   void NoteInRun(const Change& change);
 
   std::shared_ptr<File> file_;
   std::string path_;
   SealedScanner scanner_;
-  Manifest manifest_;
+  std::string start_;
   std::shared_ptr<const JournalFile> data_;
   uint64_t next_number_ = 0;
   uint64_t end_ = 0;
   uint64_t run_id_ = 0;
+  uint64_t successor_ = 0;
   std::vector<JournalRun> runs_;
   std::optional<uint64_t> synced_records_;
 };

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "container/core/core.h"
 #include "container/info.h"
 #include "container/naming/names.h"
-#include "container/session/session.h"
 #include "container/walk.h"
 
 namespace seqfs {
@@ -55,7 +55,7 @@ std::vector<std::string> DisplacedPaths(const Snapshot& base, std::string_view k
 }  // namespace
 
 std::optional<HeldNode> FindKey(Container& container, std::string_view key) {
-  const Writable key_class = container.session().snapshot()->key_class();
+  const Writable key_class = Core::Of(container).reader().snapshot()->key_class();
   const auto serialized = KeyOfPath(key_class, key);
   if (!serialized) return std::nullopt;
   // The name may have been removed, or given to a new file, since the record was stored.
@@ -66,8 +66,8 @@ std::optional<HeldNode> FindKey(Container& container, std::string_view key) {
   };
   const std::string wanted = PathOfKey(key_class, *serialized).path;
   if (auto node = find_if_keyed(wanted)) return node;
-  for (const std::string& path : container.session().Read(
-           [&](Tree& tree) { return DisplacedPaths(tree.base(), key, wanted); })) {
+  for (const std::string& path : Core::Of(container).Read(
+           [&](Tree& tree) { return DisplacedPaths(tree.snapshot(), key, wanted); })) {
     if (auto node = find_if_keyed(path)) return node;
   }
   return std::nullopt;

@@ -6,11 +6,11 @@
 
 #include <set>
 
-#include "container/commit/kept.h"
-#include "container/commit/plan.h"
+#include "container/core/core.h"
 #include "container/naming/names.h"
-#include "container/session/session.h"
+#include "container/store/plan.h"
 #include "container/walk.h"
+#include "container/work/kept.h"
 
 namespace seqfs {
 namespace {
@@ -69,9 +69,9 @@ std::string KeyText(const Writable& key_class, std::string_view key) {
 }  // namespace
 
 ContainerInfo Describe(Container& container) {
-  Session& session = container.session();
-  session.VerifyNames();  // An index does not tell how many records there are.
-  const auto snapshot = session.snapshot();
+  Core& core = Core::Of(container);
+  core.VerifyNames();  // An index does not tell how many records there are.
+  const auto snapshot = core.reader().snapshot();
   const Layout& layout = snapshot->layout();
   const Header& model = snapshot->manifest().model;
   ContainerInfo info{.shape = layout.shape,
@@ -80,8 +80,8 @@ ContainerInfo Describe(Container& container) {
                      .compression = model.compression,
                      .codec = std::string(CodecNameOf(model.codec_class)),
                      .metadata = model.metadata,
-                     .has_uncommitted_changes = session.HasUncommitted(),
-                     .why_not_writable = session.WhyNotEditable()};
+                     .has_uncommitted_changes = core.HasUncommitted(),
+                     .why_not_writable = core.WhyNotEditable()};
   for (const PartInfo& part : snapshot->manifest().parts) {
     if (part.is_staged) continue;
     info.parts.push_back({layout.PartPath(part), part.is_map_file, part.records, part.length,
@@ -109,9 +109,9 @@ ContainerInfo Describe(Container& container) {
 std::optional<std::string> KeyBehind(Container& container, std::string_view path,
                                      const Attributes& attributes) {
   if (!attributes.IsRegular() && !attributes.IsDirectory()) return std::nullopt;
-  return container.session().Read([&](Tree& tree) -> std::optional<std::string> {
+  return Core::Of(container).Read([&](Tree& tree) -> std::optional<std::string> {
     // The key belongs to the name, whatever file has taken that since.
-    const Snapshot& base = tree.base();
+    const Snapshot& base = tree.snapshot();
     const auto stored = base.Find(DirectoryOf(path), NameOf(path));
     if (stored && stored->record && stored->attributes.IsRegular() == attributes.IsRegular()) {
       return KeyText(base.PartOf(stored->record->part)->format().key, stored->record->key);

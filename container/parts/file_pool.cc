@@ -12,11 +12,11 @@
 namespace seqfs {
 namespace {
 
-// A part may take two descriptors, and a commit has two pools.
+// In descriptors. A commit or a refresh has two pools.
 uint64_t PoolSize() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<uint64_t>(limit.rlim_cur / 8, 4, 1024);
+  return std::clamp<uint64_t>(limit.rlim_cur / 4, 8, 2048);
 }
 
 uint64_t HashOfHeader(const File& file) {
@@ -51,7 +51,7 @@ std::shared_ptr<OpenPart> FilePool::Open(const std::string& path, bool is_checks
     part->sidecar = storage_->Open(sidecar);
     part->checked = CheckAgainstSidecar(part->raw, part->sidecar);
   }
-  open_.Insert(key, part, 1);
+  open_.Insert(key, part, part->sidecar ? 2 : 1);
   return part;
 }
 
@@ -60,7 +60,7 @@ std::shared_ptr<OpenPart> FilePool::OpenCut(const std::string& path) {
   if (auto found = open_.Find<OpenPart>(key)) return found;
   auto part = std::make_shared<OpenPart>(*Open(path));
   if (part->sidecar) part->checked = CheckAgainstSidecar(part->raw, part->sidecar, true);
-  open_.Insert(key, part, 1);
+  open_.Insert(key, part, part->sidecar ? 2 : 1);
   return part;
 }
 

@@ -26,7 +26,7 @@ class FilePool {
   std::shared_ptr<OpenPart> Open(const std::string& path, bool is_checksummed = false);
   // The same for a file that is known to have lost its end.
   std::shared_ptr<OpenPart> OpenCut(const std::string& path);
-  // How many files stay open.
+  // How many files stay open. The `.crc` file of a part counts as one more.
   [[nodiscard]] size_t capacity() const { return open_.budget(); }
   // Shared by the pool's parts, so that it takes one descriptor.
   BlockSpill& spill() { return spill_; }

@@ -81,8 +81,7 @@ std::shared_ptr<OpenPart> Part::Open() const {
   }
 }
 
-void Part::Pin() const {
-  auto open = Open();
+void Part::Pin(std::shared_ptr<OpenPart> open) const {
   const std::lock_guard lock(mutex_);
   pinned_ = std::move(open);
 }

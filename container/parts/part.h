@@ -26,7 +26,8 @@ class Part {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::shared_ptr<OpenPart> Open() const;
   // Keeps the file open from now on, so that it can be read after it has been replaced.
-  void Pin() const;
+  void Pin() const { Pin(Open()); }
+  void Pin(std::shared_ptr<OpenPart> open) const;
 
   // Fills `out` from `offset` of a record's content, which is `size` bytes long.
   void Read(const Record& record, uint64_t size, uint64_t offset, std::span<char> out) const;

@@ -58,6 +58,14 @@ const std::shared_ptr<const Part>& Snapshot::PartOf(uint64_t part_id) const {
   return SlotOf(part_id).part;
 }
 
+std::shared_ptr<const Part> Snapshot::PinnedPart(uint64_t part_id) const {
+  const PartInfo& info = InfoOf(part_id);
+  auto part = std::make_shared<Part>(info, layout().DataPath(info),
+                                     std::make_shared<FilePool>(layout().storage), files_.cache);
+  part->Pin(PartOf(part_id)->Open());
+  return part;
+}
+
 void Snapshot::FillInAccess(Entry& entry) const {
   if (!entry.inherits_access) return;
   Attributes& attributes = entry.attributes;

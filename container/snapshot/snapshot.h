@@ -43,6 +43,8 @@ class Snapshot {
 
   [[nodiscard]] const PartInfo& InfoOf(uint64_t part_id) const;
   [[nodiscard]] const std::shared_ptr<const Part>& PartOf(uint64_t part_id) const;
+  // Opens the part so that it stays readable whatever becomes of its name, and keeps no other open.
+  [[nodiscard]] std::shared_ptr<const Part> PinnedPart(uint64_t part_id) const;
 
   // The root is the empty name in the empty directory.
   [[nodiscard]] std::optional<Entry> Find(std::string_view directory, std::string_view name) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "container/session/session.h"
+#include "container/core/core.h"
 #include "container/storage/location.h"
 #include "container/transfer/copier.h"
 #include "container/transfer/draft.h"

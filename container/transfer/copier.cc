@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "container/catalog/namer.h"
-#include "container/commit/create.h"
-#include "container/commit/fold.h"
-#include "container/session/session.h"
+#include "container/open/loader.h"
+#include "container/store/create.h"
+#include "container/store/part_store.h"
+#include "container/work/sweep.h"
+#include "container/work/writer_lock.h"
 
 namespace seqfs {
 namespace {
@@ -84,7 +86,7 @@ void Copier::Route(const std::string& path, Entry entry) {
   const std::string sort_key = SortKeyOf(item, source_.key_class(), order_);
   item.replaces.reset();
   routed_.Add(RoutingKey(folder, RowKind::kItem, sort_key), Pack(item));
-  shares_[folder].work += WorkOf(item);
+  shares_[folder].work += WeightOf(item.entry);
 }
 
 std::shared_ptr<Snapshot> Copier::StageShare(size_t folder, const Snapshot& empty) {
@@ -95,8 +97,7 @@ std::shared_ptr<Snapshot> Copier::StageShare(size_t folder, const Snapshot& empt
 
   Progress progress(order_ == RecordOrder::kKeyThenPlace ? "sorting" : "copying",
                     shares_[folder].work, source_.files().task);
-  const std::vector<const Inode*> no_inodes;
-  RecordPump pump(source_, no_inodes, stage, NewParts(stage), progress);
+  RecordPump pump(source_, stage, NewParts(stage), progress);
   for (; has_row_ && LoadU32(rows_->key().data()) <= folder; has_row_ = rows_->Next()) {
     if (LoadU32(rows_->key().data()) < folder) continue;
     if (static_cast<RowKind>(rows_->key()[4]) == RowKind::kItem) {
@@ -111,9 +112,13 @@ std::shared_ptr<Snapshot> Copier::StageShare(size_t folder, const Snapshot& empt
 
 void Copier::CopyTo(size_t folder, const std::string& path, const CreateOptions& options) {
   CreateIfMissing(LocalStorage(), path, options, &source_.manifest().model);
-  // As for a repair, because that also commits classes that cannot be edited.
-  Session(path, {.access = Access::kBatch, .scan_cache = ""}, Session::Purpose::kRepair)
-      .CommitAdjusted([&](const auto& empty) { return StageShare(folder, *empty); });
+  const Layout layout = Layout::Discover(LocalStorage(), path);
+  const ContainerLock lock(layout, {});
+  const OpenOptions open{.scan_cache = "", .task = source_.files().task};
+  Loaded empty = Load(layout, {open, std::make_shared<Cache>(open.cache_size)});
+  PartStore store(layout, std::move(empty.hidden.committed));
+  store.Publish(store.Prepare(*StageShare(folder, *empty.snapshot), {}));
+  Sweep(layout, {&*store.committed()});
 }
 
 }  // namespace seqfs

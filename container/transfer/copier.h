@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "container/commit/record_pump.h"
+#include "container/stage/record_pump.h"
 
 namespace seqfs {
 

@@ -4,10 +4,10 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
-#include "container/commit/create.h"
-#include "container/commit/sweep.h"
-#include "container/commit/writer_lock.h"
 #include "container/format/crc_sidecar.h"
+#include "container/store/create.h"
+#include "container/work/sweep.h"
+#include "container/work/writer_lock.h"
 
 namespace seqfs {
 

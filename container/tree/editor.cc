@@ -26,13 +26,17 @@ void CheckName(std::string_view name) {
   }
 }
 
-Editor::Editor(Tree& tree, std::shared_ptr<Journal> journal, Serial last_serial)
+Editor::Editor(Tree& tree, std::shared_ptr<Journal> journal, Serial last_serial,
+               RoomCheck check_room)
     : tree_(tree),
       journal_(std::move(journal)),
       last_serial_(last_serial),
       max_file_size_(std::min(
-          kMaxFileSize, Writable(tree.base().manifest().model.value_class).MaxPayloadSize())) {
-  for (const PartInfo& part : tree.base().manifest().parts) has_part_in_use_ |= part.IsInUse();
+          kMaxFileSize, Writable(tree.snapshot().manifest().model.value_class).MaxPayloadSize())),
+      check_room_(std::move(check_room)) {
+  for (const PartInfo& part : tree.snapshot().manifest().parts) {
+    if (part.IsInUse()) parts_in_use_[part.id] = part.name;
+  }
 }
 
 Serial Editor::SerialOf(Inode& inode, bool is_removal) {
@@ -60,7 +64,22 @@ Serial Editor::SerialOf(Inode& inode, bool is_removal) {
 }
 
 Inode* Editor::Record(const Change& change, const Tree::Operands& operands) {
-  return tree_.Apply(change, operands, journal_->Append(change, change.kind == Kind::kRemove));
+  constexpr uint64_t kRowSize = 128;  // Roughly what a change adds to the catalog.
+  const Inode* subject = operands.subject;
+  const uint64_t size = subject != nullptr ? subject->entry.attributes.size : 0;
+  const uint64_t new_size = change.kind == Kind::kSet ? change.attributes.size : size;
+  const bool is_removal = change.kind == Kind::kRemove || new_size < size;
+  // A record holds its key, so a new name needs a copy of the content as well.
+  const bool copies = change.kind == Kind::kWrite || change.kind == Kind::kLink ||
+                      change.kind == Kind::kRename || new_size > size;
+  const uint64_t copied = copies ? Backlog::SpaceToCopy(*subject) : 0;
+  if (!is_removal) check_room_(kRowSize + change.data.size() + copied);
+  const JournalData data = journal_->Append(change, is_removal);
+
+  if (change.kind == Kind::kWrite) backlog_.NoteCopied(copied);
+  if (is_removal) backlog_.NoteFreed(change.kind == Kind::kRemove ? size : size - new_size);
+  if (operands.replaced != nullptr) backlog_.NoteFreed(operands.replaced->entry.attributes.size);
+  return tree_.Apply(change, operands, data);
 }
 
 Inode& Editor::OpenDirectory(NodeId id) {
@@ -80,16 +99,16 @@ Inode& Editor::ExistingChild(Inode& directory, std::string_view name) {
 void Editor::CheckNewName(Inode& directory, std::string_view name, uint32_t mode) {
   CheckName(name);
   if (tree_.TouchChild(directory, name) != nullptr) Fail(EEXIST, "{}: already exists", name);
-  const Writable& key_class = tree_.base().key_class();
+  const Writable& key_class = tree_.snapshot().key_class();
   if (key_class.IsScalar() && (S_ISDIR(mode) || !KeyOfPath(key_class, name))) {
-    Fail(EINVAL, "{}: not a key of class {}", name, tree_.base().manifest().model.key_class);
+    Fail(EINVAL, "{}: not a key of class {}", name, tree_.snapshot().manifest().model.key_class);
   }
 }
 
 void Editor::CheckEditable(const Inode& inode) const {
-  if (!has_part_in_use_ || inode.IsOrphan() || !inode.entry.record) return;
-  const PartInfo& part = tree_.base().InfoOf(inode.entry.record->part);
-  if (part.IsInUse()) Fail(EPERM, "{}: another program has it open", part.name);
+  if (inode.IsOrphan() || !inode.entry.record) return;
+  const auto part = parts_in_use_.find(inode.entry.record->part);
+  if (part != parts_in_use_.end()) Fail(EPERM, "{}: another program has it open", part->second);
 }
 
 void Editor::CheckRemovable(const Inode& inode, bool as_directory) {
@@ -208,7 +227,7 @@ void Editor::Rename(NodeId directory, std::string_view name, NodeId new_director
   if (replaced != nullptr) CheckRemovable(*replaced, is_directory);
   CheckEditable(inode);
   // EXDEV makes `mv` move the files one by one, which finds any that must stay.
-  if (is_directory && inode.origin && has_part_in_use_) Fail(EXDEV, "a part is in use");
+  if (is_directory && inode.origin && !parts_in_use_.empty()) Fail(EXDEV, "a part is in use");
   if (is_directory) CheckDepthAfterMove(inode.node, new_directory);
   Record({.kind = Kind::kRename,
           .subject = SerialOf(inode),
@@ -259,7 +278,7 @@ void Editor::Write(NodeId id, uint64_t offset, std::string_view data) {
           .time = Time::Now(),
           .data = data},
          {.subject = &inode});
-  growing_size_ = inode.entry.attributes.size;
+  backlog_.NoteWrite(inode, data.size());
 }
 
 }  // namespace seqfs

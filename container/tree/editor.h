@@ -1,6 +1,7 @@
 #pragma once
 
 #include "container/journal/journal.h"
+#include "container/tree/backlog.h"
 #include "container/tree/tree.h"
 
 namespace seqfs {
@@ -10,12 +11,15 @@ namespace seqfs {
 // keeps all other users of the tree out.
 class Editor {
  public:
-  // `last_serial` is the highest that the journal has given.
-  Editor(Tree& tree, std::shared_ptr<Journal> journal, Serial last_serial = kRootSerial);
+  // Is told of a change that adds `size` bytes to what a fold has to store, and may throw to
+  // refuse.
+  using RoomCheck = std::function<void(uint64_t size)>;
 
-  [[nodiscard]] const std::shared_ptr<Journal>& journal() const { return journal_; }
-  // The size of the file that was last written to.
-  [[nodiscard]] uint64_t growing_size() const { return growing_size_; }
+  // `last_serial` is the highest that the journal has given.
+  Editor(Tree& tree, std::shared_ptr<Journal> journal, Serial last_serial, RoomCheck check_room);
+
+  [[nodiscard]] const Journal& journal() const { return *journal_; }
+  [[nodiscard]] const Backlog& backlog() const { return backlog_; }
 
   Node Create(NodeId directory, std::string_view name, const NewFile& file);
   // Checks a file that is stored past the journal and the tree. Returns its attributes, unless the
@@ -43,8 +47,10 @@ class Editor {
   std::shared_ptr<Journal> journal_;
   Serial last_serial_;
   uint64_t max_file_size_;
-  bool has_part_in_use_ = false;
-  uint64_t growing_size_ = 0;
+  RoomCheck check_room_;
+  // The parts that another program has open, by id. No fold or commit changes them.
+  absl::flat_hash_map<uint64_t, std::string> parts_in_use_;
+  Backlog backlog_;
 };
 
 // Throws if no file can have this name.

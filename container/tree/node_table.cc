@@ -19,11 +19,7 @@ Inode* NodeTable::Changed(NodeId id) const {
 }
 
 void NodeTable::SetChanged(NodeId id, std::unique_ptr<Inode> inode) {
-  if (inode) {
-    changed_[id] = std::move(inode);
-  } else {
-    changed_.erase(id);
-  }
+  changed_[id] = std::move(inode);
 }
 
 void NodeTable::Hold(NodeId id) {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "container/tree/inode.h"
+#include "container/tree/frozen_tree.h"
 #include "container/tree/name_arena.h"
 
 namespace seqfs {
@@ -27,10 +27,13 @@ class NodeTable {
   [[nodiscard]] std::string_view NameOf(NodeId id) const { return names_.Get(Held(id).name); }
   [[nodiscard]] bool IsDirectory(NodeId id) const { return Held(id).is_directory != 0; }
   [[nodiscard]] uint32_t GenerationOf(NodeId id) const { return Held(id).generation; }
+  [[nodiscard]] uint32_t HoldsOn(NodeId id) const { return Held(id).holds; }
   void Hold(NodeId id);
 
   [[nodiscard]] Inode* Changed(NodeId id) const;  // Null if it has not changed.
   void SetChanged(NodeId id, std::unique_ptr<Inode> inode);
+  [[nodiscard]] const InodesByNode& changed() const { return changed_; }
+  InodesByNode TakeChanged() { return std::exchange(changed_, {}); }
   [[nodiscard]] NodeId end() const { return static_cast<NodeId>(slots_.size()); }
   [[nodiscard]] bool IsHeld(NodeId id) const { return id < slots_.size() && slots_[id].holds > 0; }
 
@@ -42,6 +45,7 @@ class NodeTable {
   void SetName(NodeId id, NodeId parent, std::string_view name);
   // Records whether the catalog has several names for the node.
   void SetLinked(NodeId id, const Attributes& attributes);
+  void ForgetLink(NodeId id);
   // 0 unless the file has several stored names and a node.
   [[nodiscard]] NodeId FindLinked(const Attributes& attributes) const;
 
@@ -71,11 +75,10 @@ class NodeTable {
   };
 
   [[nodiscard]] const Slot& Held(NodeId id) const;
-  void ForgetLink(NodeId id);
 
   std::deque<Slot> slots_;
   NameArena names_;
-  absl::flat_hash_map<NodeId, std::unique_ptr<Inode>> changed_;
+  InodesByNode changed_;
   std::vector<NodeId> free_;
   absl::flat_hash_set<NodeId, ByName, ByName> named_;
   absl::flat_hash_map<uint64_t, NodeId> linked_nodes_;

@@ -9,16 +9,14 @@ using Kind = Change::Kind;
 
 class Replayer {
  public:
-  explicit Replayer(Tree& tree) : tree_(tree) {}
+  Replayer(JournalReader& journal, Tree& tree) : journal_(journal), tree_(tree) {}
 
-  Replayed Run(JournalReader& journal) && {
-    while (const auto step = journal.Next()) {
+  Replayed Run() && {
+    while (const auto step = journal_.Next()) {
       if (step->lost > 0) NoteLoss(*step);
       result_.last_serial = std::max(result_.last_serial, step->change.subject);
       // In a sound journal every change fits.
-      if (!Apply(step->change, step->data) && result_.damage_ends.empty()) {
-        result_.damage_ends.push_back(step->data.record.offset);
-      }
+      if (!Apply(step->change, step->data) && result_.faults.empty()) AddFault(*step);
     }
     for (const auto& [serial, inode] : inodes_) {
       if (inode->entry.attributes.IsRegular() && suspects_.contains(serial)) {
@@ -26,14 +24,20 @@ class Replayer {
         // Nobody would try to read an empty file.
         if (inode->entry.attributes.size == 0) inode->Resize(1);
       }
+      if (journal_.successor() != 0) inode->serial = 0;  // The next file has serials of its own.
       tree_.Release(inode->node, 1);
     }
     return std::move(result_);
   }
 
  private:
+  void AddFault(const JournalReader::Step& step) {
+    result_.faults.push_back(fmt::format("{}: damaged before offset {}; some changes are lost",
+                                         journal_.path(), step.data.record.offset));
+  }
+
   void NoteLoss(const JournalReader::Step& step) {
-    result_.damage_ends.push_back(step.data.record.offset);
+    AddFault(step);
     suspects_.insert({step.lookback.previous_subject, step.lookback.previous_replaced});
     if (step.lost == 1) return;
     for (const auto& [serial, inode] : inodes_) suspects_.insert(serial);
@@ -93,7 +97,7 @@ class Replayer {
 
   // False if the change does not fit the tree, because one before it was lost.
   bool Apply(const Change& change, const JournalData& data) {
-    if (change.kind == Kind::kMark) return true;
+    if (change.kind == Kind::kMark || change.kind == Kind::kContinue) return true;
     if (change.kind == Kind::kSet || change.kind == Kind::kWrite) return ApplyToFile(change, data);
 
     Tree::Operands operands{.parent = Directory(change.parent)};
@@ -148,6 +152,7 @@ class Replayer {
   // Clear of the inode numbers that later records give out.
   static constexpr uint64_t kInodeGap = uint64_t{1} << 24;
 
+  JournalReader& journal_;
   Tree& tree_;
   absl::flat_hash_map<Serial, Inode*> inodes_;  // Each with a hold.
   absl::flat_hash_set<Serial> suspects_;
@@ -156,6 +161,19 @@ class Replayer {
 
 }  // namespace
 
-Replayed Replay(JournalReader& journal, Tree& tree) { return Replayer(tree).Run(journal); }
+Replayed Replay(JournalReader& file, Tree& tree) { return Replayer(file, tree).Run(); }
+
+Replayed Replay(JournalChain& journal, Tree& tree) {
+  Replayed all;
+  do {
+    const Replayed one = Replay(journal.current(), tree);
+    all.last_serial = one.last_serial;
+    all.faults.insert(all.faults.end(), one.faults.begin(), one.faults.end());
+  } while (journal.Advance());
+  if (!journal.breach().empty()) {
+    all.faults.push_back(journal.breach() + "; the newest changes are not shown");
+  }
+  return all;
+}
 
 }  // namespace seqfs

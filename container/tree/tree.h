@@ -10,20 +10,13 @@
 
 namespace seqfs {
 
-// The files of a container: a snapshot, and over it the changes that the journal holds. The changed
-// inodes form a tree from the root.
+// The files of a container: a frozen tree, which is its base, and over that the changes since the
+// last freeze. The changed inodes form a tree from the root.
 //
 // Any number of threads may call the reading methods and Release. A changing method needs the
 // readers kept out.
 class Tree {
  public:
-  // A row of the snapshot that a changed inode, or its removal, has replaced.
-  struct Shadowed {
-    std::string key;
-    uint64_t part;  // 0 without a record.
-    uint32_t links;
-  };
-
   // What a change refers to, where it has such a field.
   struct Operands {
     Inode* subject = nullptr;
@@ -32,13 +25,19 @@ class Tree {
     Inode* new_parent = nullptr;
   };
 
-  // A path for each changed inode with several names.
-  using Homes = absl::flat_hash_map<NodeId, std::string>;
+  // A held file that has not changed, and its place in the base.
+  struct BaseNode {
+    uint32_t generation;
+    bool is_directory;
+    std::string directory;
+    std::string name;
+  };
 
-  explicit Tree(std::shared_ptr<const Snapshot> base) : base_(std::move(base)) {}
+  explicit Tree(std::shared_ptr<const Snapshot> snapshot)
+      : base_(std::make_shared<FrozenTree>(std::move(snapshot))) {}
 
-  [[nodiscard]] const Snapshot& base() const { return *base_; }
-  [[nodiscard]] const std::shared_ptr<const Snapshot>& shared_base() const { return base_; }
+  [[nodiscard]] const std::shared_ptr<const FrozenTree>& base() const { return base_; }
+  [[nodiscard]] const Snapshot& snapshot() const { return base_->snapshot(); }
 
   // Reading.
   std::optional<Node> Lookup(NodeId directory, std::string_view name);
@@ -68,22 +67,33 @@ class Tree {
   // Lets a suspect file be read as far as the journal has it.
   void ClearSuspicion(NodeId id);
 
-  // For folding the changes into a new snapshot. No changing method may run meanwhile.
   [[nodiscard]] const Inode* ChangedRoot();
-  [[nodiscard]] const std::vector<Shadowed>& shadowed() const { return shadowed_; }
-  [[nodiscard]] std::vector<const Inode*> ChangedInodesWithStoredLinks();
-  [[nodiscard]] size_t changed_count() const { return changed_.size(); }
+  // The inodes and the replaced names that are kept in memory since the last freeze.
+  [[nodiscard]] size_t changed_count() const { return changed_count_ + replaced_rows_.size(); }
+  // All changes that were ever applied.
   [[nodiscard]] uint64_t change_count() const { return change_count_; }
   [[nodiscard]] uint64_t next_inode() const;
-  void PinOrphans();
+  void NoteInodesUsedBelow(uint64_t next) { highest_inode_ = next - 1; }
 
-  // Takes a snapshot that has the same files as the present one, and those that were admitted.
-  void ReplaceBase(std::shared_ptr<const Snapshot> base) { base_ = std::move(base); }
-  // Takes a snapshot that includes the changes, and forgets them.
-  void Rebase(std::shared_ptr<const Snapshot> base, const Homes& homes);
+  // Does the part of a freeze that may fail. Nobody can see it.
+  void PrepareFreeze();
+  // Moves the changes into the base, in a time that does not grow with their number. The caller
+  // then has to give the result to ReleaseFrozen, which may run beside any other call.
+  std::shared_ptr<const FrozenChanges> Freeze();
+  void ReleaseFrozen(const FrozenChanges& changes);
+  // Takes a base that has the same files as the present one, and those that were admitted. Returns
+  // the old one, which may take a while to destroy.
+  std::shared_ptr<const FrozenTree> ReplaceBase(std::shared_ptr<const FrozenTree> base);
+
+  // For moving to a base with other files. Empty if the node is not held, has changed or has lost
+  // its name, and if its generation is `known`.
+  std::optional<BaseNode> AsBaseNode(NodeId id, std::optional<uint32_t> known);
+  // Takes the name from a node, if it still has that generation; it gives ESTALE from then on.
+  // Returns the name.
+  std::optional<NodeName> MakeStale(NodeId id, uint32_t generation);
 
  private:
-  // Where a node's state is: in `changed`, or else in the snapshot under `directory` and `name`.
+  // Where a node's state is: in `changed`, or else in the base under `directory` and `name`.
   struct Place {
     Inode* changed = nullptr;
     std::string directory{};
@@ -91,21 +101,24 @@ class Tree {
   };
 
   Place PlaceOf(NodeId id);
-  Entry StoredEntry(const Place& place) const;
-  // A directory's changed state, and its path in the snapshot if it is there.
+  Place PlaceOfLocked(NodeId id) const;
+  FrozenTree::Found FindInBase(const Place& place) const;
+  // A directory's changed state, and its path in the base if it is there.
   std::pair<Inode*, std::optional<std::string>> OpenDirectory(NodeId id);
   const Inode* ChangedLink(const Attributes& stored);
   Node Intern(NodeId parent, std::string_view name, const Attributes& attributes);
-  Inode& Adopt(NodeId id, Entry entry);
+  Inode& Adopt(NodeId id, Entry entry, std::optional<std::string> origin);
   Inode& TouchInPlace(NodeId id, Inode* parent);
-  void Shadow(Inode& directory, std::string_view name, const Entry& stored, Inode& inode);
+  void Shadow(Inode& directory, std::string_view name, Inode& inode);
   void RemoveName(Inode& directory, std::string_view name, Inode& inode, Time time);
-  void Rehome(NodeId id, std::string_view path);
+  void NameHardLinks();
 
-  std::shared_ptr<const Snapshot> base_;
-  std::vector<Shadowed> shadowed_;
-  absl::flat_hash_set<NodeId> changed_;  // Each with a hold; orphans are not among them.
-  absl::flat_hash_set<NodeId> orphans_;  // Some may be gone.
+  std::shared_ptr<const FrozenTree> base_;
+  std::vector<std::string> replaced_rows_;  // As in FrozenChanges.
+  size_t changed_count_ = 0;                // Each changed inode that is no orphan has a hold.
+  // Some of the nodes in these two sets may be gone.
+  absl::flat_hash_set<NodeId> orphans_;
+  absl::flat_hash_set<NodeId> hard_linked_;  // Changed inodes that have had several names.
   uint64_t change_count_ = 0;
   uint64_t highest_inode_ = 0;
 

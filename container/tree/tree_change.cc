@@ -17,20 +17,19 @@ void Stamp(Inode& directory, Time time) {
 
 }  // namespace
 
-Inode& Tree::Adopt(NodeId id, Entry entry) {
-  auto part = entry.record ? base_->PartOf(entry.record->part) : nullptr;
-  auto inode = std::make_unique<Inode>(id, std::move(entry), std::move(part));
+Inode& Tree::Adopt(NodeId id, Entry entry, std::optional<std::string> origin) {
+  auto inode = std::make_unique<Inode>(id, std::move(entry), std::move(origin));
   if (id == kRootNode) inode->serial = kRootSerial;
-  changed_.insert(id);
+  if (inode->stored_links > 1) hard_linked_.insert(id);
+  ++changed_count_;
   Hold(id);
   const std::lock_guard lock(mutex_);
   nodes_.SetChanged(id, std::move(inode));
   return *nodes_.Changed(id);
 }
 
-void Tree::Shadow(Inode& directory, std::string_view name, const Entry& stored, Inode& inode) {
-  shadowed_.push_back({RowKey(directory.origin.value(), name),
-                       stored.record ? stored.record->part : 0, stored.attributes.links});
+void Tree::Shadow(Inode& directory, std::string_view name, Inode& inode) {
+  replaced_rows_.push_back(RowKey(directory.origin.value(), name));
   directory.children.emplace(name, &inode);
 }
 
@@ -53,9 +52,8 @@ Inode& Tree::Touch(NodeId id) {
 // `id` has not changed yet, and `parent`, if it has one, has.
 Inode& Tree::TouchInPlace(NodeId id, Inode* parent) {
   const Place place = PlaceOf(id);
-  Inode& inode = Adopt(id, StoredEntry(place));
-  if (inode.entry.attributes.IsDirectory()) inode.origin = JoinPath(place.directory, place.name);
-  if (parent != nullptr) Shadow(*parent, place.name, inode.entry, inode);
+  Inode& inode = Adopt(id, FindInBase(place).entry, JoinPath(place.directory, place.name));
+  if (parent != nullptr) Shadow(*parent, place.name, inode);
   return inode;
 }
 
@@ -65,11 +63,11 @@ Inode* Tree::TouchChild(Inode& directory, std::string_view name) {
   }
   const auto stored = directory.origin ? base_->Find(*directory.origin, name) : std::nullopt;
   if (!stored) return nullptr;
-  const NodeId id = Intern(directory.node, name, stored->attributes).id;
+  const NodeId id = Intern(directory.node, name, stored->entry.attributes).id;
   const absl::Cleanup release = [&] { Release(id, 1); };
   Inode& inode = Touch(id);
   // Touch goes by the name that the node is known by, which for a hard link may be another.
-  if (!directory.children.contains(name)) Shadow(directory, name, *stored, inode);
+  if (!directory.children.contains(name)) Shadow(directory, name, inode);
   return &inode;
 }
 
@@ -98,8 +96,8 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
     if (--inode.entry.attributes.links > 0) return;
     const NodeId id = inode.node;
     inode.serial = 0;
-    inode.origin.reset();
-    changed_.erase(id);
+    if (inode.entry.attributes.IsDirectory()) inode.origin.reset();
+    --changed_count_;
     Release(id, 1);
     orphans_.insert(id);
   };
@@ -107,7 +105,8 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
   Inode* subject = operands.subject;
   if (change.kind == Change::Kind::kCreate) {
     const NodeId id = Intern(operands.parent->node, change.name, change.attributes).id;
-    subject = &Adopt(id, {.attributes = change.attributes, .target = std::string(change.data)});
+    subject = &Adopt(id, {.attributes = change.attributes, .target = std::string(change.data)},
+                     std::nullopt);
     Release(id, 1);
     subject->serial = change.subject;
     highest_inode_ = std::max(highest_inode_, change.attributes.inode);
@@ -117,6 +116,7 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
   switch (change.kind) {
     case Change::Kind::kMark:
     case Change::Kind::kBind:
+    case Change::Kind::kContinue:
       break;
     case Change::Kind::kCreate:
       add_name(*operands.parent, change.name, *subject);
@@ -137,6 +137,7 @@ Inode* Tree::Apply(const Change& change, const Operands& operands, const Journal
     case Change::Kind::kLink:
       add_name(*operands.parent, change.name, *subject);
       ++attributes.links;
+      hard_linked_.insert(subject->node);
       attributes.ctime = change.time;
       break;
     case Change::Kind::kRemove:
@@ -169,49 +170,8 @@ void Tree::ClearSuspicion(NodeId id) {
 
 const Inode* Tree::ChangedRoot() { return PlaceOf(kRootNode).changed; }
 
-std::vector<const Inode*> Tree::ChangedInodesWithStoredLinks() {
-  const std::lock_guard lock(mutex_);
-  std::vector<const Inode*> inodes;
-  for (const NodeId id : changed_) {
-    if (nodes_.Changed(id)->stored_links > 1) inodes.push_back(nodes_.Changed(id));
-  }
-  return inodes;
-}
-
 uint64_t Tree::next_inode() const {
-  return std::max(base_->manifest().next_inode, highest_inode_ + 1);
-}
-
-void Tree::PinOrphans() {
-  const std::lock_guard lock(mutex_);
-  absl::erase_if(orphans_, [&](NodeId id) {
-    return nodes_.Changed(id) == nullptr || !nodes_.Changed(id)->IsOrphan();
-  });
-  for (const NodeId id : orphans_) nodes_.Changed(id)->PinContent();
-}
-
-void Tree::Rehome(NodeId id, std::string_view path) {
-  NodeId directory = kRootNode;
-  for (size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
-    nodes_.Release(std::exchange(directory, nodes_.Intern(directory, path.substr(0, slash),
-                                                          {.mode = S_IFDIR})),
-                   1);
-    path.remove_prefix(slash + 1);
-  }
-  nodes_.SetName(id, directory, path);
-  nodes_.Release(directory, 1);
-}
-
-void Tree::Rebase(std::shared_ptr<const Snapshot> base, const Homes& homes) {
-  base_ = std::move(base);
-  shadowed_ = {};
-  const std::lock_guard lock(mutex_);
-  for (const auto& [id, path] : homes) Rehome(id, path);
-  for (const NodeId id : std::exchange(changed_, {})) {
-    nodes_.SetLinked(id, nodes_.Changed(id)->entry.attributes);
-    nodes_.SetChanged(id, nullptr);
-    nodes_.Release(id, 1);
-  }
+  return std::max(snapshot().manifest().next_inode, highest_inode_ + 1);
 }
 
 }  // namespace seqfs

@@ -12,9 +12,17 @@ namespace seqfs {
 
 Tree::Place Tree::PlaceOf(NodeId id) {
   const std::lock_guard lock(mutex_);
+  return PlaceOfLocked(id);
+}
+
+Tree::Place Tree::PlaceOfLocked(NodeId id) const {
   if (Inode* changed = nodes_.Changed(id)) return {changed};
+  if (id != kRootNode && nodes_.Parent(id) == 0) {
+    Fail(ESTALE, "{}: a file that is in use was changed or removed by another program",
+         snapshot().layout().path);
+  }
   Place place{nullptr, {}, std::string(nodes_.NameOf(id))};
-  // An unchanged file is still where the snapshot has it, below its nearest changed ancestor.
+  // An unchanged file is still where the base has it, below its nearest changed ancestor.
   absl::InlinedVector<std::string_view, 16> upwards;
   for (NodeId above = nodes_.Parent(id); above > kRootNode;) {
     const Inode* changed = nodes_.Changed(above);
@@ -28,10 +36,10 @@ Tree::Place Tree::PlaceOf(NodeId id) {
   return place;
 }
 
-Entry Tree::StoredEntry(const Place& place) const {
-  auto entry = base_->Find(place.directory, place.name);
-  if (!entry) Fail(ESTALE, "{}: no longer there", JoinPath(place.directory, place.name));
-  return std::move(*entry);
+FrozenTree::Found Tree::FindInBase(const Place& place) const {
+  auto found = base_->Find(place.directory, place.name);
+  if (!found) Fail(ESTALE, "{}: no longer there", JoinPath(place.directory, place.name));
+  return std::move(*found);
 }
 
 std::pair<Inode*, std::optional<std::string>> Tree::OpenDirectory(NodeId id) {
@@ -116,14 +124,12 @@ std::optional<Node> Tree::Lookup(NodeId directory, std::string_view name) {
   }
   const auto stored = origin && !name.empty() ? base_->Find(*origin, name) : std::nullopt;
   if (!stored) return std::nullopt;
-  const Inode* link = ChangedLink(stored->attributes);
-  return link != nullptr ? Hold(*link) : Intern(directory, name, stored->attributes);
+  const Inode* link = ChangedLink(stored->entry.attributes);
+  return link != nullptr ? Hold(*link) : Intern(directory, name, stored->entry.attributes);
 }
 
 void Tree::List(NodeId directory, std::string_view after, const ListVisitor& visit) {
-  static const Inode::Children kNoChildren;
-  const auto opened = OpenDirectory(directory);
-  const Inode::Children& children = opened.first != nullptr ? opened.first->children : kNoChildren;
+  const auto [changed, origin] = OpenDirectory(directory);
 
   // The name being visited.
   std::string_view name;
@@ -132,52 +138,36 @@ void Tree::List(NodeId directory, std::string_view after, const ListVisitor& vis
   const std::function<Node()> hold = [&] {
     return inode != nullptr ? Hold(*inode) : Intern(directory, name, entry->attributes);
   };
-  bool wanted = true;
-  const auto offer = [&](std::string_view its_name, const Inode* its_inode, const Entry* stored) {
-    name = its_name;
-    inode = its_inode;
-    entry = inode != nullptr ? &inode->entry : stored;
-    if (entry == nullptr) return;
-    Listed listed{name, entry->attributes, entry->target, hold};
-    if (entry->record) listed.place = {entry->record->part, entry->record->unit.offset};
-    wanted = visit(listed);
-  };
-
-  auto next = children.upper_bound(after);
-  if (opened.second) {
-    base_->List(*opened.second, after, [&](std::string_view stored_name, Entry& stored) {
-      bool is_overridden = false;
-      for (; wanted && next != children.end() && next->first <= stored_name; ++next) {
-        is_overridden = next->first == stored_name;
-        offer(next->first, next->second, nullptr);
-      }
-      if (wanted && !is_overridden) offer(stored_name, ChangedLink(stored.attributes), &stored);
-      return wanted;
-    });
-  }
-  for (; wanted && next != children.end(); ++next) offer(next->first, next->second, nullptr);
+  ListOverlaid(changed, *base_, origin, after,
+               [&](std::string_view its_name, const Inode* its_inode, const Entry* stored) {
+                 name = its_name;
+                 inode = its_inode != nullptr ? its_inode : ChangedLink(stored->attributes);
+                 entry = inode != nullptr ? &inode->entry : stored;
+                 Listed listed{name, entry->attributes, entry->target, hold};
+                 if (entry->record)
+                   listed.place = {entry->record->part, entry->record->unit.offset};
+                 return visit(listed);
+               });
 }
 
 Entry Tree::Describe(NodeId id) {
   const Place place = PlaceOf(id);
-  return place.changed != nullptr ? place.changed->entry : StoredEntry(place);
+  if (place.changed != nullptr) return place.changed->entry;
+  return FindInBase(place).entry;
 }
 
 size_t Tree::Read(NodeId id, uint64_t offset, std::span<char> out) {
   const Place place = PlaceOf(id);
-  const Entry stored = place.changed != nullptr ? Entry{} : StoredEntry(place);
-  const Attributes& attributes =
-      (place.changed != nullptr ? place.changed->entry : stored).attributes;
+  const FrozenTree::Found file =
+      place.changed != nullptr
+          ? FrozenTree::Found{{place.changed->entry.attributes}, place.changed, base_.get()}
+          : FindInBase(place);
+  const Attributes& attributes = file.entry.attributes;
   if (!attributes.IsRegular())
     Fail(attributes.IsDirectory() ? EISDIR : EINVAL, "not a regular file");
   if (offset >= attributes.size || out.empty()) return 0;
   out = out.first(std::min<uint64_t>(out.size(), attributes.size - offset));
-  if (place.changed != nullptr) {
-    place.changed->Read(offset, out);
-  } else {
-    const Record& record = stored.record.value();
-    base_->PartOf(record.part)->Read(record, attributes.size, offset, out);
-  }
+  file.Read(offset, out);
   return out.size();
 }
 

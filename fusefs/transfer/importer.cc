@@ -4,7 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/base/path.h"
-#include "container/session/session.h"
+#include "container/core/core.h"
 #include "container/storage/archive.h"
 
 namespace seqfs {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "container/commit/intent.h"
+#include "container/store/intent.h"
 #include "tests/support/scratch.h"
 
 namespace seqfs::test {

@@ -4,13 +4,13 @@
 #include <functional>
 
 #include "container/catalog/manifest.h"
-#include "container/commit/intent.h"
 #include "container/format/crc_sidecar.h"
 #include "container/format/map_index.h"
 #include "container/journal/change.h"
 #include "container/naming/names.h"
 #include "container/parts/part.h"
 #include "container/storage/memory_file.h"
+#include "container/store/intent.h"
 
 namespace seqfs {
 namespace {

@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "container/check.h"
-#include "container/commit/intent_reader.h"
-#include "container/commit/stage.h"
 #include "container/journal/journal_reader.h"
+#include "container/stage/stage.h"
+#include "container/store/intent_reader.h"
 #include "tests/support/aftermath.h"
 #include "tests/support/library.h"
 

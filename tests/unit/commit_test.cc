@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "container/check.h"
-#include "container/commit/intent.h"
+#include "container/store/intent.h"
 #include "tests/support/library.h"
 
 namespace seqfs::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "container/session/session.h"
+#include "container/core/core.h"
 #include "container/walk.h"
 #include "tests/support/library.h"
 #include "tests/support/mount.h"
@@ -289,7 +289,8 @@ TEST_CASE("awkward keys get one name each and give their values, by index as by 
 
     Container indexed(scratch.path(), by_index);
     REQUIRE_SAME(Survey(indexed), expected);
-    served_by_index += indexed.session().snapshot()->source() == Snapshot::Source::kIndex ? 1 : 0;
+    served_by_index +=
+        Core::Of(indexed).reader().snapshot()->source() == Snapshot::Source::kIndex ? 1 : 0;
   }
   CHECK(served_by_index > 100);
 }
