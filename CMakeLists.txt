@@ -78,9 +78,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
 # To build against the library.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libbz2-dev, libcurl4-openssl-dev, libdeflate-dev, \
-libfmt-dev, liblz4-dev, libpugixml-dev, libsnappy-dev, libssl-dev, libzstd-dev, pkgconf, \
-zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libarchive-dev, libbz2-dev, libcurl4-openssl-dev, \
+libdeflate-dev, libfmt-dev, liblz4-dev, liblzma-dev, libpugixml-dev, libsnappy-dev, libssl-dev, \
+libzstd-dev, pkgconf, zlib1g-dev")
 include(CPack)
 
 if(BUILD_TESTING)

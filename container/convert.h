@@ -13,6 +13,7 @@ namespace seqfs {
 //
 // Refuses a source that is damaged or has uncommitted changes. Returns false if the source has a
 // torn tail, which is left out.
-bool Convert(const std::string& source, const std::string& destination, CreateOptions options);
+bool Convert(const std::string& source, const std::string& destination, CreateOptions options,
+             const TaskOptions& task = {});
 
 }  // namespace seqfs

@@ -10,6 +10,12 @@
 #include "fusefs/support/units.h"
 #include "fusefs/terminal/messages.h"
 
+// The build offers the program only the library's public headers. If the library's source folder
+// came within reach, its private headers would too.
+#if __has_include("container/CMakeLists.txt")
+#error "the include path of the program reaches the private headers of container/"
+#endif
+
 int main(int argc, char** argv) {
   seqfs::ReportToStderr();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.

@@ -4,6 +4,9 @@ find_package(doctest REQUIRED)
 # Tests build much sooner this way, and spend their time in the library.
 add_compile_options(-O1)
 
+# Unlike the program, tests may include the library's private headers.
+include_directories(${PROJECT_SOURCE_DIR})
+
 add_library(seqfs_test_support STATIC)
 add_sources(seqfs_test_support support/*.cc)
 target_link_libraries(seqfs_test_support PUBLIC seqfs_container doctest::doctest)

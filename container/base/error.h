@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -59,5 +60,9 @@ class DamageError : public Error {
  public:
   explicit DamageError(const std::string& message) : Error(ErrorKind::kDamage, EIO, message) {}
 };
+
+// Takes the failure of one file, after which a call goes on with the others. It may be called from
+// any thread, but from only one at a time, and it must not throw.
+using FailureHandler = std::function<void(const Error&)>;
 
 }  // namespace seqfs

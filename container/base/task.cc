@@ -1,5 +1,6 @@
 #include "container/base/task.h"
 
+#include <fcntl.h>
 #include <sys/eventfd.h>
 
 #include "container/base/fail.h"
@@ -7,6 +8,10 @@
 namespace seqfs {
 
 Cancellation::Cancellation() : event_(eventfd(0, EFD_CLOEXEC)) {
+  // In the place of a closed standard input, it would be waited on for input forever.
+  if (event_ && event_.get() <= STDERR_FILENO) {
+    event_ = Descriptor(fcntl(event_.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  }
   if (!event_) FailSystem("an event descriptor", "create");
 }
 

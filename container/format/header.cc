@@ -15,17 +15,23 @@ constexpr std::string_view kMagic = "SEQ";
 constexpr uint64_t kMaxHeaderSize = 32 * kMiB;
 constexpr uint32_t kMaxMetadataPairs = 65536;
 
-constexpr std::array<TextPair, 10> kOtherFormats{{
-    {"RCF\1", "an RCFile; read it with Hive"},
-    {"Obj\1", "an Avro file; read it with avro-tools or Spark"},
-    {"PAR1", "a Parquet file; read it with Spark or DuckDB"},
-    {"ORC", "an ORC file; read it with Spark or Hive"},
-    {"\x1f\x8b", "a gzip file; if it holds a SequenceFile, gunzip it first"},
-    {"BZh", "a bzip2 file; if it holds a SequenceFile, bunzip2 it first"},
-    {"\x28\xb5\x2f\xfd", "a zstd file; if it holds a SequenceFile, unzstd it first"},
-    {"PK\3\4", "a zip archive; make a container of it with 'seqfs pack'"},
-    {"crc\0"sv, "a Hadoop checksum file; name the file that it belongs to"},
-    {"version https://git-lfs", "a Git LFS pointer; run 'git lfs pull'"},
+struct OtherFormat {
+  std::string_view magic;
+  std::string_view name;
+  std::string_view remedy;
+};
+
+constexpr std::array<OtherFormat, 10> kOtherFormats{{
+    {"RCF\1", "an RCFile", "read it with Hive"},
+    {"Obj\1", "an Avro file", "read it with avro-tools or Spark"},
+    {"PAR1", "a Parquet file", "read it with Spark or DuckDB"},
+    {"ORC", "an ORC file", "read it with Spark or Hive"},
+    {"\x1f\x8b", "a gzip file", "if it holds a SequenceFile, gunzip it first"},
+    {"BZh", "a bzip2 file", "if it holds a SequenceFile, bunzip2 it first"},
+    {"\x28\xb5\x2f\xfd", "a zstd file", "if it holds a SequenceFile, unzstd it first"},
+    {"PK\3\4", "a zip archive", "make a container of it with 'seqfs pack'"},
+    {"crc\0"sv, "a Hadoop checksum file", "name the file that it belongs to"},
+    {"version https://git-lfs", "a Git LFS pointer", "run 'git lfs pull'"},
 }};
 
 constexpr std::array<TextPair, 4> kShortClassNames{{
@@ -39,9 +45,9 @@ void CheckMagic(std::string_view start) {
   // Text that happens to start with "SEQ" has no control character where the version belongs.
   if (start.starts_with(kMagic) && (start.size() == kMagic.size() || (start[3] & 0xf8) == 0))
     return;
-  for (const auto& [magic, description] : kOtherFormats) {
+  for (const auto& [magic, name, remedy] : kOtherFormats) {
     if (start.starts_with(magic)) {
-      throw ForeignFormatError(fmt::format("not a SequenceFile but {}", description));
+      throw ForeignFormatError(fmt::format("not a SequenceFile but {}", name), remedy);
     }
   }
   throw ForeignFormatError(start.empty() ? "not a SequenceFile: the file is empty"
@@ -94,18 +100,21 @@ Header ReadHeader(const File& file) {
     in.Skip(kMagic.size());
     header.version = in.Byte();
     if (header.version == 0 || header.version > kNewestVersion) {
-      Fail(ENOTSUP, "SequenceFile version {} is not supported, only 1 to 6", header.version);
+      throw UnsupportedFileError(
+          ENOTSUP,
+          fmt::format("SequenceFile version {} is not supported, only 1 to 6", header.version));
     }
     if (in.Peek(kKiB).substr(0, 64).find("hive.ql.io.RCFile$KeyBuffer") != std::string::npos) {
-      CheckMagic(kOtherFormats[0].first);  // Old RCFiles carry a SequenceFile's magic.
+      CheckMagic(kOtherFormats[0].magic);  // Old RCFiles carry a SequenceFile's magic.
     }
     ReadFields(in, header);
   } catch (const DamageError& error) {
     FailDamaged("the header is cut short or damaged ({}); copy the file again", error.what());
   }
   if (header.compression != Compression::kNone && FindCodec(header.codec_class) == nullptr) {
-    Fail(ENOTSUP, "the codec {} is not supported; have Hadoop rewrite the file with another",
-         header.codec_class);
+    throw UnsupportedFileError(ENOTSUP,
+                               fmt::format("the codec {} is not supported", header.codec_class),
+                               "have Hadoop rewrite the file with another");
   }
   return header;
 }

@@ -37,13 +37,29 @@ struct Header {
   }
 };
 
-// The file is of some other format, which the message names where it is a known one.
-class ForeignFormatError : public Error {
+// The file is not one that seqfs can read, though nothing suggests that it is damaged.
+class UnsupportedFileError : public Error {
  public:
-  explicit ForeignFormatError(const std::string& message) : Error(EINVAL, message) {}
+  // The message ends with `remedy`, if there is one.
+  UnsupportedFileError(int code, const std::string& problem, std::string_view remedy = {})
+      : Error(code, remedy.empty() ? problem : problem + "; " + std::string(remedy)),
+        names_remedy_(!remedy.empty()) {}
+
+  [[nodiscard]] bool names_remedy() const { return names_remedy_; }
+
+ private:
+  bool names_remedy_;
 };
 
-// Throws ForeignFormatError, DamageError, or Error for a SequenceFile that is not supported.
+// The file is of some other format, which the message names where it is a known one.
+class ForeignFormatError : public UnsupportedFileError {
+ public:
+  explicit ForeignFormatError(const std::string& problem, std::string_view remedy = {})
+      : UnsupportedFileError(EINVAL, problem, remedy) {}
+};
+
+// Throws ForeignFormatError, DamageError, or UnsupportedFileError with ENOTSUP for a SequenceFile
+// of an unknown version or codec.
 Header ReadHeader(const File& file);
 
 // Always writes the newest version.

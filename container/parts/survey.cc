@@ -142,7 +142,8 @@ class Surveyor {
     }
     if (layout_.shape != Shape::kFolder || !(is_stray || is_damaged)) {
       if (is_damaged) throw DamageError(message);
-      const bool has_remedy = message.find("; ") != std::string::npos;
+      const auto* unsupported = dynamic_cast<const UnsupportedFileError*>(&error);
+      const bool has_remedy = unsupported != nullptr && unsupported->names_remedy();
       Fail(error.code(), "{}{}", message,
            has_remedy ? "" : "; name a SequenceFile, a MapFile or a folder of them");
     }

@@ -10,8 +10,9 @@
 namespace seqfs {
 namespace {
 
-std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location) {
-  Session session(location, {});
+std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location,
+                                                 const TaskOptions& task) {
+  Session session(location, {.task = task});
   const std::string path = WithoutSecrets(location);
   if (session.HasUncommitted()) {
     Fail(EINVAL, "{0}: it has uncommitted changes; run 'seqfs commit {0}' first", path);
@@ -58,9 +59,10 @@ void FillInFrom(const Manifest& source, CreateOptions& options) {
 
 }  // namespace
 
-bool Convert(const std::string& source, const std::string& destination, CreateOptions options) {
+bool Convert(const std::string& source, const std::string& destination, CreateOptions options,
+             const TaskOptions& task) {
   RequireLocal(destination);
-  const auto snapshot = CompleteSnapshot(source);
+  const auto snapshot = CompleteSnapshot(source, task);
   if (LocalStorage()->Resolve(destination).starts_with(snapshot->layout().path + '/')) {
     Fail(EINVAL, "{}: it would be inside {}; choose another place", destination, source);
   }
@@ -101,9 +103,10 @@ bool Convert(const std::string& source, const std::string& destination, CreateOp
     MakeFolders(*storage, scratch, owner);
     const std::string unblocked = JoinPath(scratch, "all.seq");
     copier.CopyTo(folder, unblocked, {.compression = Compression::kRecord, .codec = "lz4"});
-    Copier(*CompleteSnapshot(unblocked), RecordOrder::kKeyThenPlace).CopyTo(0, path, options);
+    Copier(*CompleteSnapshot(unblocked, task), RecordOrder::kKeyThenPlace).CopyTo(0, path, options);
     storage->Remove(scratch);
   }
+  task.FailIfCancelled();
   draft.Install();
   return is_whole;
 }

@@ -2,12 +2,12 @@
 
 #include <deque>
 
+#include "container/content.h"
 #include "container/walk.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/support/fail.h"
 #include "fusefs/terminal/failures.h"
 #include "fusefs/terminal/output.h"
-#include "fusefs/transfer/content.h"
 
 namespace seqfs {
 namespace {

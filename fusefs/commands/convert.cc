@@ -8,8 +8,9 @@ namespace seqfs {
 
 ExitCode ConvertCommand::Run() const {
   LetMountFollowMove(destination);
-  UnwindOnSignals();
-  return Convert(container, destination, create_options) ? ExitCode::kSuccess : ExitCode::kDamaged;
+  CancelOnSignals();
+  const bool is_whole = Convert(container, destination, create_options, InterruptibleTask());
+  return is_whole ? ExitCode::kSuccess : ExitCode::kDamaged;
 }
 
 }  // namespace seqfs

@@ -1,108 +1,41 @@
-#include <absl/cleanup/cleanup.h>
+#include "container/pack.h"
 
-#include <algorithm>
+#include <sys/resource.h>
 
-#include "container/base/fail.h"
-#include "container/base/path.h"
-#include "container/parts/layout.h"
-#include "container/storage/location.h"
-#include "container/transfer/draft.h"
+#include "container/location.h"
 #include "fusefs/commands/commands.h"
 #include "fusefs/commands/committing.h"
 #include "fusefs/mount/control.h"
+#include "fusefs/terminal/failures.h"
 #include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/sources.h"
 
 namespace seqfs {
 namespace {
 
-// Packs the sources as one batch, which is committed whole or not at all.
-class Batch {
- public:
-  // `own` has the resolved paths of the container's own files.
-  Batch(const PackCommand& command, std::vector<std::string> own, Failures& failures)
-      : command_(command),
-        sources_(command.sources),
-        options_{std::move(own), command.keeps_archives, command.zip_encoding},
-        failures_(failures) {}
-
-  // Returns whether it has committed.
-  bool PackInto(const std::string& path) {
-    while (true) {
-      try {
-        return Attempt(path);
-      } catch (const SpoiledBatchError& error) {
-        failures_.Add(error);
-        if (!LeaveOutCurrentSource()) return false;
-      }
-    }
-  }
-
- private:
-  bool Attempt(const std::string& path) {
-    Container container(path, {.access = Access::kBatch, .create = command_.create_options});
-    container.Commit();  // What a mount has left must not share the fate of this batch.
-    UnwindOnSignals();
-    absl::Cleanup discard = [&] {
-      try {
-        container.Discard();
-      } catch (const Error&) {  // The next writer cleans up.
-      }
-    };
-    {
-      PackProgress progress(sources_);
-      Importer importer(container, failures_, progress);
-      for (current_ = sources_.begin(); current_ != sources_.end(); ++current_) {
-        importer.StartSource();
-        importer.Attempt([&] { ImportSource(importer, *current_, options_); });
-      }
-      if (failures_.any() && importer.count() == 0) return false;
-      importer.Finish();
-    }
-    container.MarkFinishing();
-    container.Commit();
-    std::move(discard).Cancel();
-    return true;
-  }
-
-  // Returns false if the batch cannot start again without it.
-  bool LeaveOutCurrentSource() {
-    if (const auto pipe = std::find_if(sources_.begin(), current_, IsReadOnce); pipe != current_) {
-      Log(fmt::format("nothing was packed, because '{}' cannot be read a second time", *pipe));
-      return false;
-    }
-    const std::string spoiled = std::move(*current_);
-    sources_.erase(current_);
-    Log(sources_.empty() ? "nothing was packed"
-                         : fmt::format("starting again without '{}'", spoiled));
-    // Otherwise each further damaged archive would cost all the work before it once more.
-    options_.verifies_first = true;
-    return !sources_.empty();
-  }
-
-  const PackCommand& command_;
-  std::vector<std::string> sources_;
-  std::vector<std::string>::iterator current_;
-  SourceOptions options_;
-  Failures& failures_;
-};
+// Packing keeps a folder open at each level, and the usual soft limit is below kMaxDepth.
+void RaiseOpenFileLimit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 }  // namespace
 
 ExitCode PackCommand::Run() const {
   RequireLocal(container);
-  const auto storage = LocalStorage();
+  const bool is_new = !StatLocalPath(container);
+  LetMountFollowMove(container);
+  RaiseOpenFileLimit();
   Failures failures;
-  if (storage->Stat(container)) {
-    const Layout layout = Layout::Discover(storage, container);
-    Batch(*this, {layout.path, layout.Hidden()}, failures).PackInto(layout.path);
-    SuggestCompaction(container);
-  } else {
-    LetMountFollowMove(container);
-    UnwindOnSignals();
-    Draft draft(container);
-    if (Batch(*this, {draft.folder()}, failures).PackInto(draft.path())) draft.Install();
-  }
+  PackFiles(container, sources,
+            {.create = create_options,
+             .keeps_archives = keeps_archives,
+             .zip_encoding = zip_encoding,
+             .on_failure = [&](const Error& error) { failures.Add(error); },
+             .on_start = CancelOnSignals,
+             .task = InterruptibleTask()});
+  if (!is_new) SuggestCompaction(container);
   return failures.exit_code();
 }
 

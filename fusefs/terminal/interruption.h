@@ -1,17 +1,16 @@
 #pragma once
 
+#include "container/base/task.h"
+
 namespace seqfs {
 
-// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE make the next step of progress throw, so that
-// unfinished work is cleaned up. A second SIGINT ends the program at once.
-void UnwindOnSignals();
+// Returns options for a call that shows its progress on the terminal, if there is one, and that a
+// signal stops once CancelOnSignals has been called.
+TaskOptions InterruptibleTask();
 
-// Throws Error(EINTR) if one of them has come.
-void FailIfInterrupted();
-
-// Waits until `file` can be read. Returns false, with errno EINTR, if one of them has come. A plain
-// read would miss a signal that comes just before it, or to another thread.
-bool AwaitInput(int file);
+// From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE cancel those calls instead of ending the program,
+// so that unfinished work is cleaned up. A second SIGINT ends the program at once.
+void CancelOnSignals();
 
 // Ends the program by the signal that has come, if any, so that a calling script stops too.
 void DieIfInterrupted();

@@ -15,7 +15,6 @@
 #include "container/base/error.h"
 #include "container/base/observer.h"
 #include "container/base/text.h"
-#include "fusefs/terminal/interruption.h"
 #include "fusefs/terminal/sizes.h"
 
 namespace seqfs {
@@ -85,13 +84,14 @@ Console console;
 
 void SayEachMessageOnce() { console.StopRepeating(); }
 
+ProgressReporter TerminalProgress() {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return
+      [](std::string_view task, uint64_t done, uint64_t total) { console.Show(task, done, total); };
+}
+
 void ReportToStderr() {
-  const bool is_terminal = isatty(STDERR_FILENO) != 0;
-  SetObserver({[](std::string_view message) { console.Say(message); },
-               [is_terminal](std::string_view task, uint64_t done, uint64_t total) {
-                 if (done < total) FailIfInterrupted();  // The end is told by a destructor.
-                 if (is_terminal) console.Show(task, done, total);
-               }});
+  SetObserver({[](std::string_view message) { console.Say(message); }, TerminalProgress()});
 }
 
 void ReportToSyslog() {
@@ -102,9 +102,10 @@ void ReportToSyslog() {
 
 ExitCode Report(const std::exception& failure) {
   Log(dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "out of memory" : failure.what());
-  if (dynamic_cast<const DamageError*>(&failure) != nullptr) return ExitCode::kDamaged;
   const auto* error = dynamic_cast<const Error*>(&failure);
-  return error != nullptr && error->code() == EBUSY ? ExitCode::kBusy : ExitCode::kFailure;
+  const ErrorKind kind = error != nullptr ? error->kind() : ErrorKind::kOther;
+  if (kind == ErrorKind::kDamage) return ExitCode::kDamaged;
+  return kind == ErrorKind::kBusy ? ExitCode::kBusy : ExitCode::kFailure;
 }
 
 }  // namespace seqfs

@@ -3,9 +3,13 @@
 #include <exception>
 #include <string_view>
 
+#include "container/base/task.h"
 #include "fusefs/terminal/exit_code.h"
 
 namespace seqfs {
+
+// Returns a reporter that keeps a progress line on stderr, or an empty one if that is no terminal.
+ProgressReporter TerminalProgress();
 
 // Sends Log to stderr, one escaped line each, and shows progress if that is a terminal.
 void ReportToStderr();

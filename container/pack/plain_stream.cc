@@ -1,13 +1,14 @@
-#include "fusefs/transfer/plain_stream.h"
+#include "container/pack/plain_stream.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "container/base/fail.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/decompressors.h"
+#include "container/pack/decompressors.h"
 
 namespace seqfs {
 namespace {
@@ -17,22 +18,31 @@ constexpr size_t kStreamHeadSize = 10;
 
 }  // namespace
 
-PlainStream::PlainStream(int file) : file_(file), buffer_(256 * kKiB, '\0') {
+PlainStream::PlainStream(int file, const TaskOptions& task)
+    : file_(file), task_(task), buffer_(256 * kKiB, '\0') {
   Buffer(kStreamHeadSize);
   pump_ = DecompressorFor(unread_);
   is_compressed_ = pump_ != nullptr;
 }
 
+// A plain read of an idle pipe would not notice a cancellation.
+void PlainStream::AwaitInput() const {
+  const int cancelled = task_.cancellation != nullptr ? task_.cancellation->descriptor() : -1;
+  std::array<pollfd, 2> events{{{file_, POLLIN, 0}, {cancelled, POLLIN, 0}}};
+  TEMP_FAILURE_RETRY(poll(events.data(), events.size(), -1));
+  task_.FailIfCancelled();
+}
+
 size_t PlainStream::ReadFile(std::span<char> out) {
   while (!has_file_ended_) {
-    const ssize_t count = AwaitInput(file_) ? read(file_, out.data(), out.size()) : -1;
+    AwaitInput();
+    const ssize_t count = read(file_, out.data(), out.size());
     if (count >= 0) {
       has_file_ended_ = count == 0;
       position_ += count;
       return count;
     }
     const int code = errno;
-    FailIfInterrupted();
     if (code != EINTR && code != EAGAIN) throw Error(code, std::generic_category().message(code));
   }
   return 0;

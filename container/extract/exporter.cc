@@ -1,13 +1,11 @@
 // Extracting: first the directories, then the files on all cores in the order of their records, and
 // last the attributes of the directories.
 
-#include "fusefs/transfer/exporter.h"
+#include "container/extract/exporter.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
-#include <fcntl.h>
 
-#include <filesystem>
+#include <atomic>
 
 #include "container/base/fail.h"
 #include "container/base/observer.h"
@@ -15,8 +13,7 @@
 #include "container/base/pipeline.h"
 #include "container/catalog/sorter.h"
 #include "container/storage/archive.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/folder_writer.h"
+#include "container/transfer/failure_counter.h"
 
 namespace seqfs {
 namespace {
@@ -36,13 +33,21 @@ Walked Recall(const Cursor& rows) {
   return file;
 }
 
+bool StopsAllFiles(const Error& error) {
+  using enum ErrorKind;
+  const ErrorKind kind = error.kind();
+  return kind == kCancelled || kind == kNoSpace || kind == kServer || error.code() == EROFS;
+}
+
 class Exporter {
  public:
-  Exporter(Container& container, const FolderWriter::Destination& destination, Failures& failures)
+  Exporter(Container& container, const FolderWriter::Destination& destination,
+           const ExtractOptions& options)
       : container_(container),
         destination_(destination),
-        failures_(failures),
-        writer_(container, destination) {}
+        task_(options.task),
+        failures_(options.on_failure),
+        writer_(container, destination, task_) {}
 
   void Collect(const std::string& path) {
     Attempt([&] {
@@ -58,25 +63,24 @@ class Exporter {
     Remember(directories_, order, directory);
   }
 
-  void Finish() {
-    Progress progress("extracting", work_);
+  ExtractResult Finish() {
+    Progress progress("extracting", work_, task_);
     WriteFiles(progress);
     WriteLinkedFiles(progress);
     for (const auto rows = directories_.Finish(); rows->Next();) {
       Attempt([&] { writer_.FinishDirectory(Recall(*rows)); });
     }
+    return {extracted_, failures_.count()};
   }
 
  private:
-  // Goes on after a failure, unless all that follows would fail too.
-  void Attempt(absl::FunctionRef<void()> action) const {
+  // Goes on after a failure, unless all that follows would fail too. Any thread may call this.
+  void Attempt(absl::FunctionRef<void()> action) {
     try {
-      FailIfInterrupted();
+      task_.FailIfCancelled();
       action();
     } catch (const Error& error) {
-      for (const int code : {EINTR, ENOSPC, EDQUOT, EROFS, EREMOTEIO}) {
-        if (error.code() == code) throw;
-      }
+      if (StopsAllFiles(error)) throw;
       failures_.Add(error);
     }
   }
@@ -119,8 +123,13 @@ class Exporter {
         work += ExportWork(job.emplace_back(Recall(*rows)));
       }
       pipeline.Submit([this, work, files = std::move(job)] {
-        FolderWriter writer(container_, destination_);
-        for (const Walked& file : files) Attempt([&] { writer.Write(file); });
+        FolderWriter writer(container_, destination_, task_);
+        for (const Walked& file : files) {
+          Attempt([&] {
+            writer.Write(file);
+            ++extracted_;
+          });
+        }
         return work;
       });
     }
@@ -134,9 +143,11 @@ class Exporter {
       const Walked file = Recall(*rows);
       Attempt([&] {
         std::string& first = written[file.attributes.inode];
-        if (!first.empty() && writer_.Link(file.path, first)) return;
-        writer_.Write(file);
-        first = file.path;
+        if (first.empty() || !writer_.Link(file.path, first)) {
+          writer_.Write(file);
+          first = file.path;
+        }
+        ++extracted_;
       });
       progress.Advance(ExportWork(file));
     }
@@ -144,7 +155,9 @@ class Exporter {
 
   Container& container_;
   const FolderWriter::Destination& destination_;
-  Failures& failures_;
+  const TaskOptions& task_;
+  FailureCounter failures_;
+  std::atomic<uint64_t> extracted_ = 0;
   FolderWriter writer_;
   std::string refused_;  // Starts the paths below a directory that could not be made.
   Sorter files_;
@@ -155,20 +168,12 @@ class Exporter {
 
 }  // namespace
 
-void Export(Container& container, const std::vector<std::string>& paths, const std::string& folder,
-            bool overwrite, Failures& failures) {
-  std::error_code error;
-  const bool is_new = std::filesystem::create_directories(folder, error);
-  if (error) FailSystem(folder, "create", error.value());
-  const FolderWriter::Destination destination{
-      Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), folder, overwrite};
-  if (!destination.root) FailSystem(folder, "open");
-  const absl::Cleanup restore_mask = [mask = umask(0)] { umask(mask); };
-
-  Exporter exporter(container, destination, failures);
-  if (is_new) exporter.FinishLater({{}, container.Stat(kRootNode)});
+ExtractResult Export(Container& container, const std::vector<std::string>& paths,
+                     const FolderWriter::Destination& destination, const ExtractOptions& options) {
+  Exporter exporter(container, destination, options);
+  if (destination.is_new) exporter.FinishLater({{}, container.Stat(kRootNode)});
   for (const std::string& path : paths) exporter.Collect(path);
-  exporter.Finish();
+  return exporter.Finish();
 }
 
 }  // namespace seqfs

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include "container/base/fail.h"
+#include "container/pack/libarchive.h"
+#include "container/pack/sources.h"
 #include "container/walk.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/archive_reader.h"
-#include "fusefs/transfer/sources.h"
 
 namespace seqfs {
 namespace {
@@ -21,7 +20,7 @@ class ArchiveSource {
     // A pipe cannot be read twice.
     if (const off_t start = options_.verifies_first ? lseek(file_, 0, SEEK_CUR) : -1; start >= 0) {
       Reading([&] {
-        for (const auto reader = Open(); reader->Next();) FailIfInterrupted();
+        for (const auto reader = Open(); reader->Next();) importer_.task().FailIfCancelled();
       });
       if (lseek(file_, start, SEEK_SET) != start) throw SourceError(source_);
     }
@@ -35,7 +34,9 @@ class ArchiveSource {
 
  private:
   [[nodiscard]] std::unique_ptr<ArchiveReader> Open() const {
-    return kind_ == ArchiveKind::kZip ? OpenZip(file_, options_.zip_encoding) : OpenTar(file_);
+    const TaskOptions& task = importer_.task();
+    return kind_ == ArchiveKind::kZip ? OpenZip(file_, options_.zip_encoding, task)
+                                      : OpenTar(file_, task);
   }
 
   // Runs a step of the reader, whose failure is that of the whole source.
@@ -44,7 +45,7 @@ class ArchiveSource {
     try {
       return step();
     } catch (const Error& error) {
-      FailIfInterrupted();
+      importer_.task().FailIfCancelled();
       if (has_begun_) throw SpoiledBatchError({error.code(), source_, error.what()});
       throw SourceError(error.code(), source_, error.what());
     }
@@ -102,6 +103,7 @@ class ArchiveSource {
 
 void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind,
                    const SourceOptions& options) {
+  const ScopedCLocale locale;
   ArchiveSource(importer, file, source, kind, options).Run();
 }
 

@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include <array>
 #include <climits>
@@ -12,8 +11,8 @@
 
 #include "container/base/path.h"
 #include "container/base/pipeline.h"
-#include "fusefs/transfer/content.h"
-#include "fusefs/transfer/sources.h"
+#include "container/content.h"
+#include "container/pack/sources.h"
 
 namespace seqfs {
 namespace {
@@ -210,11 +209,6 @@ class FolderSource {
 
 void ImportFolder(Importer& importer, Descriptor folder, const std::string& source,
                   const std::vector<std::string>& own) {
-  // The walk keeps a folder open at each level, and the usual soft limit is below kMaxDepth.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
   FolderSource(importer, source, own).Run(std::move(folder));
 }
 

@@ -1,4 +1,4 @@
-#include "fusefs/transfer/content.h"
+#include "container/content.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 namespace seqfs {
 
 void ReadInPieces(Container& container, const HeldNode& file, std::string_view path,
-                  std::string& buffer, absl::FunctionRef<void(std::string_view)> take) {
+                  std::string& buffer, const std::function<void(std::string_view)>& take) {
   const uint64_t size = file.attributes().size;
   const auto read = [&](uint64_t offset, std::string& room) -> std::string_view {
     const size_t wanted = std::min(size - offset, kPieceSize);

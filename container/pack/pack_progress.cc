@@ -1,10 +1,6 @@
-#include "fusefs/transfer/pack_progress.h"
-
-#include <unistd.h>
+#include "container/pack/pack_progress.h"
 
 #include <filesystem>
-
-#include "fusefs/terminal/interruption.h"
 
 namespace seqfs {
 namespace {
@@ -31,14 +27,14 @@ uint64_t MeasureSources(const std::vector<std::string>& sources, const std::stop
 
 }  // namespace
 
-PackProgress::PackProgress(const std::vector<std::string>& sources) {
-  if (isatty(STDERR_FILENO) == 0) return;
+PackProgress::PackProgress(const std::vector<std::string>& sources, const TaskOptions& task)
+    : task_(task) {
+  if (!task.progress) return;
   measuring_ = std::jthread(
       [this, sources](const std::stop_token& stop) { total_ = MeasureSources(sources, stop); });
 }
 
 void PackProgress::Advance(uint64_t bytes) {
-  FailIfInterrupted();
   progress_.SetTotal(total_);
   progress_.Advance(bytes);
 }

@@ -1,6 +1,6 @@
 // The layouts are those of PKWARE's APPNOTE.TXT, sections 4.3.7, 4.3.12 to 4.3.16, 4.5.3 and 4.6.9.
 
-#include "fusefs/transfer/zip_directory.h"
+#include "container/pack/zip_directory.h"
 
 #include <libdeflate.h>
 #include <unistd.h>
@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "container/base/fail.h"
-#include "fusefs/terminal/interruption.h"
 
 namespace seqfs {
 namespace {
@@ -120,7 +119,7 @@ void CompareWithHeader(int file, const ZipEntry& entry) {
 
 }  // namespace
 
-std::vector<ZipEntry> ReadZipDirectory(int file) {
+std::vector<ZipEntry> ReadZipDirectory(int file, const TaskOptions& task) {
   constexpr uint64_t kUtf8Flag = 1 << 11;
   const ZipExtent extent = LocateZipDirectory(file);
   if (extent.size > extent.end || extent.stated_offset > extent.end - extent.size) {
@@ -135,7 +134,7 @@ std::vector<ZipEntry> ReadZipDirectory(int file) {
   const std::string directory = ReadRange(file, start, extent.size);
   std::vector<ZipEntry> entries;
   for (std::string_view rest = directory; !rest.empty();) {
-    FailIfInterrupted();
+    task.FailIfCancelled();
     if (!rest.starts_with("PK\1\2")) FailZipDirectory();
     const std::string_view name = Slice(rest, kZipEntrySize, LittleEndian(rest, 28, 2));
     const std::string_view extra =

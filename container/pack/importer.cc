@@ -1,4 +1,4 @@
-#include "fusefs/transfer/importer.h"
+#include "container/pack/importer.h"
 
 #include <unistd.h>
 
@@ -35,7 +35,7 @@ SourceError::SourceError(int code, std::string_view path, std::string_view reaso
 SourceError::SourceError(std::string_view path, int code)
     : SourceError(code, path, std::generic_category().message(code)) {}
 
-Importer::Importer(Container& container, Failures& failures, PackProgress& progress)
+Importer::Importer(Container& container, FailureCounter& failures, PackProgress& progress)
     : container_(container),
       failures_(failures),
       progress_(progress),

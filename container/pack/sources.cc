@@ -1,4 +1,4 @@
-#include "fusefs/transfer/sources.h"
+#include "container/pack/sources.h"
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
@@ -6,10 +6,9 @@
 #include <optional>
 
 #include "container/base/path.h"
-#include "container/storage/location.h"
+#include "container/content.h"
+#include "container/location.h"
 #include "container/storage/storage.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/content.h"
 
 namespace seqfs {
 namespace {
@@ -54,10 +53,12 @@ void ImportSource(Importer& importer, const std::string& source, const SourceOpt
   if (IsUrl(source)) {
     throw SourceError(EINVAL, WithoutSecrets(source), "a URL; 'seqfs convert' copies a container");
   }
-  Descriptor file(open(source.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  // Opening a FIFO would wait for its writer, where a cancellation could not end the wait.
+  const int wait_flag = IsReadOnce(source) ? O_NONBLOCK : 0;
+  Descriptor file(open(source.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC | wait_flag));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) {
-    FailIfInterrupted();
+    importer.task().FailIfCancelled();
     throw SourceError(source);
   }
   const auto kind = ArchiveKindOf(source);

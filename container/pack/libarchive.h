@@ -2,19 +2,40 @@
 
 // What the readers of tar and zip share in their use of libarchive.
 //
-// libarchive converts names to the locale's charset, and normalises Unicode as it does so. seqfs
-// stays in the "C" locale, where that conversion fails with a warning and leaves the bytes alone.
+// libarchive converts names to the locale's charset, and normalises Unicode as it does so. The
+// readers run in the "C" locale, where that conversion fails with a warning and leaves the bytes
+// alone.
 
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <clocale>
 #include <memory>
 #include <new>
 
+#include "container/pack/archive_reader.h"
 #include "container/storage/local_storage.h"
-#include "fusefs/transfer/archive_reader.h"
 
 namespace seqfs {
+
+// Puts this thread into the "C" locale while it lives, whichever one the program has chosen.
+class ScopedCLocale {
+ public:
+  ScopedCLocale() : c_locale_(newlocale(LC_ALL_MASK, "C", nullptr)) {
+    if (c_locale_ == nullptr) throw std::bad_alloc();
+    outer_ = uselocale(c_locale_);
+  }
+  ScopedCLocale(const ScopedCLocale&) = delete;
+  ScopedCLocale& operator=(const ScopedCLocale&) = delete;
+  ~ScopedCLocale() {
+    uselocale(outer_);
+    freelocale(c_locale_);
+  }
+
+ private:
+  locale_t c_locale_;
+  locale_t outer_ = nullptr;
+};
 
 class Libarchive {
  public:

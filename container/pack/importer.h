@@ -7,9 +7,9 @@
 
 #include "container/catalog/sorter.h"
 #include "container/container.h"
-#include "fusefs/terminal/failures.h"
-#include "fusefs/transfer/directory_trail.h"
-#include "fusefs/transfer/pack_progress.h"
+#include "container/pack/pack_progress.h"
+#include "container/transfer/directory_trail.h"
+#include "container/transfer/failure_counter.h"
 
 namespace seqfs {
 
@@ -28,7 +28,7 @@ class Importer {
   // Gives the next piece of a file, and nothing at its end.
   using NextPiece = absl::FunctionRef<std::string_view()>;
 
-  Importer(Container& container, Failures& failures, PackProgress& progress);
+  Importer(Container& container, FailureCounter& failures, PackProgress& progress);
 
   // A later source does not replace the files of an earlier one.
   void StartSource();
@@ -48,6 +48,7 @@ class Importer {
 
   // For the sources to advance.
   PackProgress& progress() { return progress_; }
+  [[nodiscard]] const TaskOptions& task() const { return progress_.task(); }
   // Of the names that were added.
   [[nodiscard]] uint64_t count() const { return count_; }
 
@@ -66,7 +67,7 @@ class Importer {
   void NoteAdded();
 
   Container& container_;
-  Failures& failures_;
+  FailureCounter& failures_;
   PackProgress& progress_;
   DirectoryTrail<HeldNode> trail_;
   Sorter directories_;

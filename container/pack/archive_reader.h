@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "container/base/attributes.h"
+#include "container/base/task.h"
 
 namespace seqfs {
 
@@ -19,7 +20,8 @@ struct Member {
 };
 
 // Damage may show only long after the bytes that it has changed, at the latest in the Next that
-// finds the end. So after an Error, nothing that has been read can be trusted. For one thread.
+// finds the end. So after an Error, nothing that has been read can be trusted. A reader is for
+// one thread, and the TaskOptions that can cancel it have to outlive it.
 class ArchiveReader {
  public:
   virtual ~ArchiveReader() = default;
@@ -34,10 +36,11 @@ class ArchiveReader {
 };
 
 // Reads one tar or several in a row, compressed or not, from where `file` stands. It may be a pipe.
-std::unique_ptr<ArchiveReader> OpenTar(int file);
+std::unique_ptr<ArchiveReader> OpenTar(int file, const TaskOptions& task);
 
 // `encoding` is that of the names that the zip does not mark as UTF-8, as iconv calls it. If it is
 // empty, they have to be UTF-8 all the same.
-std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding);
+std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding,
+                                       const TaskOptions& task);
 
 }  // namespace seqfs

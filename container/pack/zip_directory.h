@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "container/base/task.h"
+
 namespace seqfs {
 
 // What a zip's central directory says about one member.
@@ -21,6 +23,6 @@ struct ZipEntry {
 //
 // A name has no checksum, so each is compared with its copy in the member's header. Throws if they
 // differ, or if the directory is missing or incomplete.
-std::vector<ZipEntry> ReadZipDirectory(int file);
+std::vector<ZipEntry> ReadZipDirectory(int file, const TaskOptions& task);
 
 }  // namespace seqfs

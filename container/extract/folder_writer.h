@@ -5,23 +5,26 @@
 #include <string>
 
 #include "container/base/descriptor.h"
+#include "container/transfer/directory_trail.h"
 #include "container/walk.h"
-#include "fusefs/transfer/directory_trail.h"
 
 namespace seqfs {
 
 // Makes files below a folder, and nowhere else: it follows no symbolic link, and writes to no file
-// that it has not just made. A file that fails leaves nothing, and replaces nothing. It expects a
-// umask of 0. For one thread.
+// that it has not just made. A file that fails leaves nothing, and replaces nothing. A writer is
+// for one thread.
 class FolderWriter {
  public:
   struct Destination {
     Descriptor root;
-    std::string path;  // For messages.
+    std::string path;     // For messages.
+    bool is_new = false;  // It has just been made, so it takes on the attributes of the root.
     bool overwrite = false;
+    uint32_t umask = 0;  // The process's, whose effect on new files has to be undone.
   };
 
-  FolderWriter(Container& container, const Destination& destination);
+  // All three have to outlive the writer.
+  FolderWriter(Container& container, const Destination& destination, const TaskOptions& task);
 
   // Private until FinishDirectory. Returns false if one was there already.
   bool MakeDirectory(const std::string& path);
@@ -37,6 +40,8 @@ class FolderWriter {
   using Complete = absl::FunctionRef<void(int directory, const char* name)>;
 
   void Place(const std::string& path, Make make, Complete complete);
+  bool MakePrivateDirectory(int parent, const std::string& path) const;
+  void UndoUmask(std::string_view path, uint32_t mode, absl::FunctionRef<int()> change_mode) const;
   void WriteRegular(const Walked& file);
   void WriteSpecial(const Walked& file);
   void SetAttributes(const Walked& file, int opened, uint32_t mode_now) const;
@@ -44,6 +49,7 @@ class FolderWriter {
 
   Container& container_;
   const Destination& destination_;
+  const TaskOptions& task_;
   DirectoryTrail<Descriptor> folders_;
   DirectoryTrail<HeldNode> nodes_;
   std::string buffer_;

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "container/base/fail.h"
-#include "fusefs/transfer/libarchive.h"
-#include "fusefs/transfer/plain_stream.h"
+#include "container/pack/libarchive.h"
+#include "container/pack/plain_stream.h"
 
 namespace seqfs {
 namespace {
@@ -40,7 +40,7 @@ bool ContinuesAVolume(std::string_view head) {
 
 class TarReader final : public ArchiveReader {
  public:
-  explicit TarReader(int file) : stream_(file) {}
+  TarReader(int file, const TaskOptions& task) : stream_(file, task) {}
 
   std::optional<Member> Next() override {
     while (tar_ || StartTar()) {
@@ -207,6 +207,8 @@ class TarReader final : public ArchiveReader {
 
 }  // namespace
 
-std::unique_ptr<ArchiveReader> OpenTar(int file) { return std::make_unique<TarReader>(file); }
+std::unique_ptr<ArchiveReader> OpenTar(int file, const TaskOptions& task) {
+  return std::make_unique<TarReader>(file, task);
+}
 
 }  // namespace seqfs

@@ -7,20 +7,21 @@
 #include <algorithm>
 
 #include "container/base/fail.h"
+#include "container/content.h"
 #include "container/pack.h"
+#include "container/pack/libarchive.h"
 #include "container/pack/name_decoder.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/content.h"
-#include "fusefs/transfer/libarchive.h"
-#include "fusefs/transfer/zip_directory.h"
+#include "container/pack/zip_directory.h"
 
 namespace seqfs {
 namespace {
 
 class ZipReader final : public ArchiveReader {
  public:
-  ZipReader(int file, const std::string& encoding)
-      : entries_(ReadZipDirectory(file)), encoding_(encoding.empty() ? "UTF-8" : encoding) {
+  ZipReader(int file, const std::string& encoding, const TaskOptions& task)
+      : task_(task),
+        entries_(ReadZipDirectory(file, task)),
+        encoding_(encoding.empty() ? "UTF-8" : encoding) {
     if (encoding != kRawEncoding) decoder_.emplace(encoding_);
     for (ZipEntry& entry : entries_) {
       if (!entry.is_utf8) entry.name = Decode(entry.name);
@@ -79,7 +80,7 @@ class ZipReader final : public ArchiveReader {
     const la_ssize_t count = archive_read_data(zip_.get(), piece_.data(), piece_.size());
     if (count < 0) FailInMember(zip_.reason());
     const std::string_view piece(piece_.data(), count);
-    FailIfInterrupted();
+    task_.FailIfCancelled();
     Count(piece);
     has_unread_content_ = !piece.empty();
     if (piece.empty() || size_ > entry_->size) Verify();
@@ -115,6 +116,7 @@ class ZipReader final : public ArchiveReader {
     FailDamaged("{}: {}", entry_->name, reason);
   }
 
+  const TaskOptions& task_;
   std::vector<ZipEntry> entries_;
   const std::string encoding_;
   std::optional<NameDecoder> decoder_;
@@ -131,8 +133,9 @@ class ZipReader final : public ArchiveReader {
 
 }  // namespace
 
-std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding) {
-  return std::make_unique<ZipReader>(file, encoding);
+std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding,
+                                       const TaskOptions& task) {
+  return std::make_unique<ZipReader>(file, encoding, task);
 }
 
 }  // namespace seqfs

@@ -1,4 +1,4 @@
-#include "fusefs/transfer/decompressors.h"
+#include "container/pack/decompressors.h"
 
 #include <lz4frame.h>
 #include <lzma.h>

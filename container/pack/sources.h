@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "container/base/descriptor.h"
+#include "container/pack/importer.h"
 #include "container/storage/local_storage.h"
-#include "fusefs/transfer/importer.h"
 
 namespace seqfs {
 

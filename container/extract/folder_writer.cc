@@ -1,4 +1,4 @@
-#include "fusefs/transfer/folder_writer.h"
+#include "container/extract/folder_writer.h"
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
@@ -8,8 +8,7 @@
 #include "container/base/fail.h"
 #include "container/base/hash.h"
 #include "container/base/path.h"
-#include "fusefs/terminal/interruption.h"
-#include "fusefs/transfer/content.h"
+#include "container/content.h"
 
 namespace seqfs {
 namespace {
@@ -41,9 +40,11 @@ HeldNode ChildOf(Container& container, const HeldNode& parent, std::string_view 
 
 }  // namespace
 
-FolderWriter::FolderWriter(Container& container, const Destination& destination)
+FolderWriter::FolderWriter(Container& container, const Destination& destination,
+                           const TaskOptions& task)
     : container_(container),
       destination_(destination),
+      task_(task),
       folders_(
           Descriptor(fcntl(destination.root.get(), F_DUPFD_CLOEXEC, 0)),
           [this](const Descriptor& parent, std::string_view path) {
@@ -64,15 +65,32 @@ void FolderWriter::FailAt(std::string_view path, std::string_view action) const 
   FailSystem(full, action, code);
 }
 
+// Calls `change_mode` if the umask has taken bits from a file that was made with `mode`.
+void FolderWriter::UndoUmask(std::string_view path, uint32_t mode,
+                             absl::FunctionRef<int()> change_mode) const {
+  if ((mode & destination_.umask) == 0 || change_mode() == 0) return;
+  // A filesystem that keeps no modes, such as FAT, would have ignored those bits anyway.
+  if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS) FailAt(path, "set the mode");
+}
+
+// Returns false with errno set.
+bool FolderWriter::MakePrivateDirectory(int parent, const std::string& path) const {
+  const std::string name(NameOf(path));
+  if (mkdirat(parent, name.c_str(), S_IRWXU) != 0) return false;
+  UndoUmask(path, S_IRWXU,
+            [&] { return fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW); });
+  return true;
+}
+
 bool FolderWriter::MakeDirectory(const std::string& path) {
   const int parent = folders_.Open(DirectoryOf(path)).get();
   const std::string name(NameOf(path));
-  if (mkdirat(parent, name.c_str(), S_IRWXU) == 0) return true;
+  if (MakePrivateDirectory(parent, path)) return true;
   struct stat found {};
   if (errno == EEXIST && fstatat(parent, name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0) {
     if (S_ISDIR(found.st_mode)) return false;
     if (destination_.overwrite && unlinkat(parent, name.c_str(), 0) == 0 &&
-        mkdirat(parent, name.c_str(), S_IRWXU) == 0) {
+        MakePrivateDirectory(parent, path)) {
       return true;
     }
   }
@@ -123,8 +141,9 @@ void FolderWriter::WriteRegular(const Walked& file) {
     return static_cast<bool>(opened);
   };
   Place(file.path, create, [&](int, const char*) {
+    UndoUmask(file.path, mode, [&] { return fchmod(opened.get(), mode); });
     ReadInPieces(container_, node, file.path, buffer_, [&](std::string_view piece) {
-      FailIfInterrupted();
+      task_.FailIfCancelled();
       while (!piece.empty()) {
         const ssize_t count = TEMP_FAILURE_RETRY(write(opened.get(), piece.data(), piece.size()));
         if (count < 0) FailAt(file.path, "write");
@@ -144,6 +163,11 @@ void FolderWriter::WriteSpecial(const Walked& file) {
     return mknodat(directory, name, attributes.mode, attributes.device) == 0;
   };
   Place(file.path, create, [&](int directory, const char* name) {
+    if (!attributes.IsSymlink()) {
+      const uint32_t mode = attributes.mode & ALLPERMS;
+      UndoUmask(file.path, mode,
+                [&] { return fchmodat(directory, name, mode, AT_SYMLINK_NOFOLLOW); });
+    }
     if (RestoresOwners()) {
       std::ignore = fchownat(directory, name, attributes.uid, attributes.gid, AT_SYMLINK_NOFOLLOW);
     }

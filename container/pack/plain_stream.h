@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "container/base/task.h"
 #include "container/codec/stream_codec.h"
 
 namespace seqfs {
@@ -14,7 +15,8 @@ namespace seqfs {
 // gzip's checksum, and takes a later stream with a damaged start for the end.
 class PlainStream {
  public:
-  explicit PlainStream(int file);
+  // Cancelling `task`, which has to outlive the stream, also ends a wait for input.
+  PlainStream(int file, const TaskOptions& task);
 
   // Fills `out` unless the content ends first, and returns the bytes read. Throws on damage, which
   // a checksum may show only at the end.
@@ -24,6 +26,7 @@ class PlainStream {
   [[nodiscard]] uint64_t position() const { return position_; }
 
  private:
+  void AwaitInput() const;
   size_t ReadFile(std::span<char> out);
   bool Buffer(size_t size);
   bool StartNextStream();
@@ -31,6 +34,7 @@ class PlainStream {
   void Decompress(std::span<char>& out);
 
   const int file_;
+  const TaskOptions& task_;
   uint64_t position_ = 0;
   bool has_file_ended_ = false;
   std::string buffer_;
