@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 
+#include "container/base/bytes.h"
 #include "container/base/path.h"
 #include "container/base/pipeline.h"
 #include "container/content.h"

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "container/base/bytes.h"
 #include "container/base/path.h"
 #include "container/content.h"
 #include "container/location.h"

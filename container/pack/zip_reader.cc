@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "container/base/bytes.h"
 #include "container/base/fail.h"
 #include "container/content.h"
 #include "container/pack.h"
