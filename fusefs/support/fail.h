@@ -10,8 +10,9 @@
 
 #include "container/base/error.h"
 
+namespace seqfs {
 // The library has private helpers of the same names, which the linker must not take these for.
-namespace seqfs::inline program {
+inline namespace program {
 
 template <class... Args>
 [[noreturn]] void Fail(int code, fmt::format_string<Args...> format, Args&&... args) {
@@ -29,4 +30,5 @@ template <class... Args>
   Fail(code, "{}: cannot {}: {}", path, action, std::generic_category().message(code));
 }
 
-}  // namespace seqfs::inline program
+}  // namespace program
+}  // namespace seqfs
