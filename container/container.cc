@@ -1,5 +1,6 @@
 #include "container/container.h"
 
+#include "container/base/fail.h"
 #include "container/core/core.h"
 #include "container/naming/names.h"
 #include "container/storage/location.h"

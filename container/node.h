@@ -37,8 +37,9 @@ struct NodeName {
 
 // What a refresh has done to the nodes that were held.
 struct NodeChanges {
-  // Their files were changed or removed, and they give ESTALE. Each comes with its last name.
-  std::vector<std::pair<NodeId, NodeName>> stale{};
+  // Their files were changed or removed, and they give ESTALE from now on.
+  std::vector<NodeId> stale{};
+  std::vector<NodeId> stale_symlinks{};         // The same for symbolic links.
   std::vector<NodeId> with_other_attributes{};  // Their content is the same.
   std::vector<NodeId> directories{};  // All that are left, since any may have other names.
 };

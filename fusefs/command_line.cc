@@ -42,6 +42,7 @@ class CommandLine {
     AddUnmount();
     AddCommit();
     AddCompact();
+    AddRefresh();
     AddList();
     AddCat();
     AddPack();
@@ -156,7 +157,8 @@ class CommandLine {
     command
         .add_option("-o", mount_.option_lists,
                     "ro, allow_other, allow_root, auto_unmount, uid=USER,\n"
-                    "gid=GROUP, umask=OCTAL, cache_size=SIZE, and those of\n"
+                    "gid=GROUP, umask=OCTAL, cache_size=SIZE,\n"
+                    "refresh=SECONDS (read-only), and those of\n"
                     "mount(8), such as noexec, nosymfollow and remount")
         ->type_name("OPTION,")
         ->allow_extra_args(false);
@@ -180,6 +182,12 @@ class CommandLine {
     auto& command = Add("compact", "Merge the small parts of a folder",
                         "  seqfs compact photos\n  seqfs compact mnt", compact_);
     command.add_option("TARGET", compact_.target, "A mount point or a container")->required();
+  }
+
+  void AddRefresh() {
+    auto& command = Add("refresh", "Move a mount to the newest commit and the newest records",
+                        "  seqfs refresh mnt", refresh_);
+    command.add_option("MOUNTPOINT", refresh_.point, "Where it is mounted")->required();
   }
 
   void AddList() {
@@ -276,6 +284,7 @@ class CommandLine {
   UnmountCommand unmount_;
   CommitCommand commit_;
   CompactCommand compact_;
+  RefreshCommand refresh_;
   ListCommand list_;
   CatCommand cat_;
   PackCommand pack_;

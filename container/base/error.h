@@ -15,7 +15,8 @@ enum class ErrorKind : uint8_t {
   kServer,     // A server has failed or misbehaved, which says nothing about the stored bytes.
   kNoSpace,    // The disk or the quota is full.
   kBusy,       // Another writer has the container.
-  kStale,      // The container or the file is no longer the one that was opened.
+  kStale,      // The container is no longer the one that was opened.
+  kStaleNode,  // A refresh has found that the node's file was changed or removed.
   kCancelled,  // The caller has asked to stop.
 };
 
@@ -53,6 +54,13 @@ class Error : public std::runtime_error {
 
   ErrorKind kind_;
   int code_;
+};
+
+// An Error of the kind kStaleNode.
+class StaleNodeError : public Error {
+ public:
+  explicit StaleNodeError(const std::string& message)
+      : Error(ErrorKind::kStaleNode, ESTALE, message) {}
 };
 
 // An Error of the kind kDamage. Other bytes of the same container may still be good.

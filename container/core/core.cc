@@ -51,7 +51,7 @@ void Core::Refresh() {
   if (writer_) {
     work_->Verify();
     if (committer_->HasUncommitted()) {
-      Fail(EBUSY, "{}: it has uncommitted changes; run 'seqfs commit' first", layout_.path);
+      Fail(EINVAL, "{}: it has uncommitted changes; run 'seqfs commit' first", layout_.path);
     }
   }
   if (RefreshLocked(Refresher::Cause::kAsked) && writer_) condition_.StopWriting(WhyNotEditable());

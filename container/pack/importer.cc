@@ -157,7 +157,10 @@ void Importer::AddWhole(const std::string& path, const Attributes& attributes,
                         std::string content) {
   const NodeId directory = trail_.Open(DirectoryOf(path)).id();
   const auto stream = [&] {
-    return container_.session().Stream(directory, path, attributes, content);
+    Core& core = Core::Of(container_);
+    return core.Edit([&](Editor& editor) {
+      return core.writer().Stream(editor, directory, path, attributes, content);
+    });
   };
   const auto inode = attributes.links == 1 ? NamingRefusal(path, stream) : std::nullopt;
   if (!inode) {

@@ -1,5 +1,7 @@
 #include "container/stage/fold.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "container/base/fail.h"
 #include "container/naming/names.h"
 #include "container/stage/record_pump.h"

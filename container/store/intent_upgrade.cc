@@ -4,7 +4,7 @@
 #include "container/base/path.h"
 #include "container/format/crc_sidecar.h"
 #include "container/format/map_index.h"
-#include "container/journal/journal_reader.h"
+#include "container/journal/journal_chain.h"
 #include "container/storage/archive.h"
 #include "container/store/intent_builder.h"
 #include "container/store/intent_reader.h"
@@ -98,8 +98,7 @@ class IntentUpgrader {
     if (!step.from.empty() && !storage_.Stat(PathOf(step.from))) return true;
     if (PartAt(to) != nullptr) return false;
     const bool is_later_journal =
-        to == layout_.Hidden(kJournalName) &&
-        BuildsOn(JournalReader(storage_.Open(to), to).manifest(), result_);
+        to == layout_.Hidden(kJournalName) && BuildsOn(JournalChain(layout_).manifest(), result_);
     if (!is_later_journal) steps_.Remove(phase, to);
     return true;
   }

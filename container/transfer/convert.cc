@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "container/base/fail.h"
 #include "container/core/core.h"
 #include "container/storage/location.h"
 #include "container/transfer/copier.h"
@@ -12,15 +13,15 @@ namespace {
 
 std::shared_ptr<const Snapshot> CompleteSnapshot(const std::string& location,
                                                  const TaskOptions& task) {
-  Session session(location, {.task = task});
+  const auto core = Core::Open(location, {.task = task});
   const std::string path = WithoutSecrets(location);
-  if (session.HasUncommitted()) {
+  if (core->HasUncommitted()) {
     Fail(EINVAL, "{0}: it has uncommitted changes; run 'seqfs commit {0}' first", path);
   }
-  session.VerifyNames();
-  auto snapshot = session.snapshot();
+  core->VerifyNames();
+  auto snapshot = core->reader().snapshot();
   const Header& model = snapshot->manifest().model;
-  const Findings findings = session.findings();
+  const Findings findings = core->condition().findings();
   if (!findings.losses.empty()) FailDamaged("{}: not converted, since files are missing", path);
   bool is_damaged = !findings.faults.empty();
   for (const PartInfo& part : snapshot->manifest().parts) {

@@ -37,10 +37,8 @@ bool HaveSameContent(const FrozenTree::Found& old, const FrozenTree::Found& now)
 NodeComparer::Verdict NodeComparer::Compare(const Tree::BaseNode& node) {
   constexpr int kMostFailedLookups = 16;
   const auto now = new_base_.Find(node.directory, node.name);
-  if (!now) return Verdict::kStale;
-  const Attributes& after = now->entry.attributes;
-  if (node.is_directory || after.IsDirectory()) {
-    return node.is_directory == after.IsDirectory() ? Verdict::kDirectory : Verdict::kStale;
+  if (node.is_directory) {
+    return now && now->entry.attributes.IsDirectory() ? Verdict::kDirectory : Verdict::kStale;
   }
   std::optional<FrozenTree::Found> old;
   try {
@@ -50,12 +48,13 @@ NodeComparer::Verdict NodeComparer::Compare(const Tree::BaseNode& node) {
   }
   if (!old) return Verdict::kStale;
   const Attributes& before = old->entry.attributes;
-  if ((before.mode & S_IFMT) != (after.mode & S_IFMT) || !HaveSameContent(*old, *now)) {
-    return Verdict::kStale;
-  }
+  const Verdict stale = before.IsSymlink() ? Verdict::kStaleSymlink : Verdict::kStale;
+  if (!now) return stale;
+  const Attributes& after = now->entry.attributes;
+  if ((before.mode & S_IFMT) != (after.mode & S_IFMT) || !HaveSameContent(*old, *now)) return stale;
   if (before == after) return Verdict::kSame;
   // The node of a hard link stands for all its names, and any of the others may be gone.
-  return before.links > 1 || after.links > 1 ? Verdict::kStale : Verdict::kOtherAttributes;
+  return before.links > 1 || after.links > 1 ? stale : Verdict::kOtherAttributes;
 }
 
 size_t NodeComparer::CompareNewNodes() {
@@ -79,9 +78,10 @@ NodeChanges NodeComparer::Apply() && {
     const auto [generation, verdict] = nodes_[id];
     if (verdict == Verdict::kDirectory) changes.directories.push_back(id);
     if (verdict == Verdict::kOtherAttributes) changes.with_other_attributes.push_back(id);
-    if (verdict != Verdict::kStale) continue;
-    if (auto name = tree_.MakeStale(id, generation))
-      changes.stale.emplace_back(id, std::move(*name));
+    if (verdict == Verdict::kStale && tree_.MakeStale(id, generation)) changes.stale.push_back(id);
+    if (verdict == Verdict::kStaleSymlink && tree_.MakeStale(id, generation)) {
+      changes.stale_symlinks.push_back(id);
+    }
   }
   return changes;
 }

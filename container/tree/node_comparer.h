@@ -20,7 +20,14 @@ class NodeComparer {
   NodeChanges Apply() &&;
 
  private:
-  enum class Verdict : uint8_t { kUnseen, kSame, kDirectory, kOtherAttributes, kStale };
+  enum class Verdict : uint8_t {
+    kUnseen,
+    kSame,
+    kDirectory,
+    kOtherAttributes,
+    kStale,
+    kStaleSymlink
+  };
 
   struct Compared {
     uint32_t generation = 0;

@@ -89,8 +89,7 @@ class Tree {
   // its name, and if its generation is `known`.
   std::optional<BaseNode> AsBaseNode(NodeId id, std::optional<uint32_t> known);
   // Takes the name from a node, if it still has that generation; it gives ESTALE from then on.
-  // Returns the name.
-  std::optional<NodeName> MakeStale(NodeId id, uint32_t generation);
+  bool MakeStale(NodeId id, uint32_t generation);
 
  private:
   // Where a node's state is: in `changed`, or else in the base under `directory` and `name`.

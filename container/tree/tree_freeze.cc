@@ -111,13 +111,12 @@ std::optional<Tree::BaseNode> Tree::AsBaseNode(NodeId id, std::optional<uint32_t
                   std::move(place.directory), std::move(place.name)};
 }
 
-std::optional<NodeName> Tree::MakeStale(NodeId id, uint32_t generation) {
+bool Tree::MakeStale(NodeId id, uint32_t generation) {
   const std::lock_guard lock(mutex_);
-  if (!nodes_.IsHeld(id) || nodes_.GenerationOf(id) != generation) return std::nullopt;
-  NodeName name{nodes_.Parent(id), std::string(nodes_.NameOf(id)), nodes_.IsDirectory(id)};
+  if (!nodes_.IsHeld(id) || nodes_.GenerationOf(id) != generation) return false;
   nodes_.ForgetLink(id);
   nodes_.SetName(id, 0, {});
-  return name;
+  return true;
 }
 
 }  // namespace seqfs

@@ -18,8 +18,7 @@ Tree::Place Tree::PlaceOf(NodeId id) {
 Tree::Place Tree::PlaceOfLocked(NodeId id) const {
   if (Inode* changed = nodes_.Changed(id)) return {changed};
   if (id != kRootNode && nodes_.Parent(id) == 0) {
-    Fail(ESTALE, "{}: a file that is in use was changed or removed by another program",
-         snapshot().layout().path);
+    throw StaleNodeError(snapshot().layout().path + ": the file was changed or removed");
   }
   Place place{nullptr, {}, std::string(nodes_.NameOf(id))};
   // An unchanged file is still where the base has it, below its nearest changed ancestor.

@@ -40,6 +40,12 @@ struct CompactCommand {
   [[nodiscard]] ExitCode Run() const;
 };
 
+struct RefreshCommand {
+  std::string point;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
 struct ListCommand {
   std::string container;
   std::string path;

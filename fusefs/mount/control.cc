@@ -25,6 +25,11 @@ std::optional<std::string> SendControl(const std::string& mount_point, Control c
   return reply.message.data();
 }
 
+void SendToLiveDaemon(const std::string& point, Control control) {
+  if (SendControl(point, control)) return;
+  Fail(ENOTCONN, "{0}: its daemon has died; run 'seqfs unmount {0}', and mount it again", point);
+}
+
 DaemonState AskDaemon(const Mounted& mount) {
   using enum DaemonState::Kind;
   if (IsUrl(mount.container)) return {kReader, mount.container};

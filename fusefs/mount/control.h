@@ -29,10 +29,13 @@ enum class Control : unsigned {
   // Answers with the container's path, or with nothing if the daemon only reads it. If it has lost
   // the container it fails with EIDRM, or with ESTALE if it has changes for it.
   kLocate = _IOR('S', 0xf8, ControlReply),
+  kRefresh = _IOR('S', 0xf9, ControlReply),
 };
 
 // Returns the answer; empty if the daemon has died. Throws the daemon's own error.
 std::optional<std::string> SendControl(const std::string& mount_point, Control control);
+// The same, but throws if the daemon has died.
+void SendToLiveDaemon(const std::string& point, Control control);
 
 // The mount table knows neither whether a daemon writes, since the kernel's flag can be changed,
 // nor where its container has been moved to.

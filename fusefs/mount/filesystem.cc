@@ -17,8 +17,6 @@ namespace seqfs {
 namespace {
 
 constexpr double kCacheSeconds = 365 * 24 * 3600;
-// Short, because a name that an index missed may yet turn up in a scan.
-constexpr double kAbsenceCacheSeconds = 1;
 constexpr size_t kBlockSize = 4096;
 
 // The errno for the exception in flight. What the errno alone does not explain is logged.
@@ -29,7 +27,8 @@ int LogAndPickErrno() {
     for (const int ordinary : {ENOENT, EEXIST, ENOTEMPTY, ENOTDIR, EISDIR, ENAMETOOLONG, EXDEV}) {
       if (error.code() == ordinary) return ordinary;
     }
-    Log(error.what());
+    // After a refresh, that is how the kernel learns to look a name up again.
+    if (error.kind() != ErrorKind::kStaleNode) Log(error.what());
     return error.kind() == ErrorKind::kServer ? EIO : error.code();
   } catch (const std::bad_alloc&) {
     return ENOMEM;
@@ -112,8 +111,14 @@ fuse_lowlevel_ops Filesystem::Operations() {
 
 void Filesystem::Start(fuse_session* session, const std::string& mount_point) {
   session_ = session;
-  housekeeper_.emplace(container_, session);
+  housekeeper_.emplace(container_);
+  kernel_cache_.emplace(container_, session, unfinished_, options_.refresh_period);
   prefetcher_.emplace(container_, session, mount_point);
+}
+
+void Filesystem::Stop() {
+  kernel_cache_.reset();
+  housekeeper_.reset();
 }
 
 void Filesystem::NoteChange() {
@@ -143,13 +148,13 @@ fuse_entry_param Filesystem::EntryOf(const Node& node) const {
           .generation = static_cast<uint32_t>(first_generation_ + node.generation),
           .attr = StatusOf(node.attributes),
           .attr_timeout = kCacheSeconds,
-          .entry_timeout = node.id != 0 ? kCacheSeconds : kAbsenceCacheSeconds};
+          .entry_timeout = node.id != 0 ? kCacheSeconds : KernelCache::kAbsenceTime.count()};
 }
 
 void Filesystem::ReplyEntry(fuse_req_t request, const Node& node) {
   const fuse_entry_param entry = EntryOf(node);
   if (fuse_reply_entry(request, &entry) != 0) container_.Release(node.id);
-  housekeeper_->NoteLookups();
+  kernel_cache_->NoteLookups();
 }
 
 void Filesystem::ReplyAttributes(fuse_req_t request, NodeId id,
@@ -161,7 +166,9 @@ void Filesystem::ReplyAttributes(fuse_req_t request, NodeId id,
 }
 
 void Filesystem::Lookup(fuse_req_t request, NodeId parent, const char* name) {
-  ReplyEntry(request, container_.Lookup(parent, name).value_or(Node{}));
+  const auto node = container_.Lookup(parent, name);
+  if (!node) kernel_cache_->NoteAbsence();
+  ReplyEntry(request, node.value_or(Node{}));
 }
 
 void Filesystem::Forget(fuse_req_t request, NodeId id, uint64_t count) {
@@ -325,7 +332,7 @@ void Filesystem::List(fuse_req_t request, NodeId id, size_t size, off_t offset,
   });
   if (used == 0) unfinished_.NoteEnd(id);
   if (fuse_reply_buf(request, buffer.data(), used) == 0) std::move(release).Cancel();
-  housekeeper_->NoteLookups();
+  kernel_cache_->NoteLookups();
 }
 
 void Filesystem::GetUsage(fuse_req_t request, NodeId /*id*/) {
@@ -346,6 +353,8 @@ std::string Filesystem::Obey(Control control) {
     container_.Commit();
   } else if (control == Control::kCompact) {
     container_.Compact();
+  } else if (control == Control::kRefresh) {
+    kernel_cache_->Refresh();
   } else if (control == Control::kRequireWritable) {
     if (const std::string why = container_.WhyReadOnly(); !why.empty()) {
       Fail(EROFS, "{}: cannot be written to, because {}; unmount it, and mount it again",
@@ -368,7 +377,7 @@ void Filesystem::TakeControl(fuse_req_t request, NodeId id, unsigned command, vo
                              fuse_file_info* /*file*/, unsigned /*flags*/, const void* /*in*/,
                              size_t /*in_size*/, size_t /*out_size*/) {
   const auto control = static_cast<Control>(command);
-  if (id != kRootNode || control < Control::kCommit || control > Control::kLocate) {
+  if (id != kRootNode || control < Control::kCommit || control > Control::kRefresh) {
     fuse_reply_err(request, ENOTTY);
     return;
   }

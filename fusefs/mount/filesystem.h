@@ -8,6 +8,7 @@
 #include "container/container.h"
 #include "fusefs/mount/control.h"
 #include "fusefs/mount/housekeeper.h"
+#include "fusefs/mount/kernel_cache.h"
 #include "fusefs/mount/listing_offsets.h"
 #include "fusefs/mount/mount_options.h"
 #include "fusefs/mount/prefetcher.h"
@@ -18,8 +19,8 @@ namespace seqfs {
 // Translates the kernel's requests into calls on a Container. Thread-safe.
 //
 // Small files cost round trips, not bytes. So there is no OPEN, FLUSH, RELEASE or GETXATTR, and
-// since every change comes through this mount, the kernel may cache all that it is told. Only
-// a mount option that relies on OPEN or OPENDIR brings those back.
+// since every change comes through this mount or a refresh, the kernel may cache all that it is
+// told. Only a mount option that relies on OPEN or OPENDIR brings those back.
 class Filesystem {
  public:
   Filesystem(Container& container, MountOptions options);
@@ -29,8 +30,8 @@ class Filesystem {
 
   // Before the first request, and after the last.
   void Start(fuse_session* session, const std::string& mount_point);
-  void Stop() { housekeeper_.reset(); }
-  Housekeeper& housekeeper() { return *housekeeper_; }
+  void Stop();
+  KernelCache& kernel_cache() { return *kernel_cache_; }
 
   [[nodiscard]] Control at_exit() const { return at_exit_; }
 
@@ -80,6 +81,7 @@ class Filesystem {
   ListingOffsets offsets_;
   UnfinishedListings unfinished_;
   std::optional<Housekeeper> housekeeper_;
+  std::optional<KernelCache> kernel_cache_;
   std::optional<Prefetcher> prefetcher_;
   std::atomic<Control> at_exit_ = Control::kCommitAtExit;
 };

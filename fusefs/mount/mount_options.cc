@@ -1,6 +1,7 @@
 #include "fusefs/mount/mount_options.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <grp.h>
@@ -9,6 +10,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "fusefs/support/fail.h"
 #include "fusefs/terminal/sizes.h"
@@ -93,6 +95,15 @@ uint32_t GroupId(const std::string& text) {
   Fail(EINVAL, "-o gid={}: no such group; give a name or a number", text);
 }
 
+std::chrono::milliseconds PeriodOf(const std::string& text) {
+  constexpr double kLongest = 366 * 24 * 3600;
+  double seconds = 0;
+  if (!absl::SimpleAtod(text, &seconds) || !(seconds >= 0.1 && seconds <= kLongest)) {
+    Fail(EINVAL, "-o refresh={}: give the seconds, from 0.1 up to a year, as in refresh=60", text);
+  }
+  return std::chrono::milliseconds(std::lround(seconds * 1000));
+}
+
 void Take(const std::string& option, MountOptions& options) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(option, absl::MaxSplits('=', 1));
   const auto& [name, value] = parts;
@@ -109,6 +120,8 @@ void Take(const std::string& option, MountOptions& options) {
     if (options.umask > 0777) Fail(EINVAL, "-o {}: write it in octal, as in umask=022", option);
   } else if (name == "cache_size") {
     options.cache_size = ParseSize(value);
+  } else if (name == "refresh") {
+    options.refresh_period = PeriodOf(value);
   } else if (absl::c_linear_search(kForLibfuse, option)) {
     options.allows_root |= option == "allow_root";
     options.unmounts_automatically |= option == "auto_unmount";
@@ -133,6 +146,8 @@ MountOptions MountOptions::Parse(const std::vector<std::string>& lists) {
       if (!option.empty()) Take(option, options);
     }
   }
+  // A writer would keep out those whose commits it waits for. mount(8) passes "rw" unasked.
+  options.read_only |= options.refresh_period.has_value();
   for (const FlagOption& known : kFlagOptions) {
     if ((options.flags & known.flag & kFlagsOfLibfuse) != 0)
       options.for_libfuse.emplace_back(known.on);

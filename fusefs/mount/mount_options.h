@@ -2,6 +2,7 @@
 
 #include <sys/mount.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ struct MountOptions {
   bool unmounts_automatically = false;
   uint64_t flags = 0;  // As for mount(2), but without MS_RDONLY.
   std::optional<uint64_t> cache_size;
+  std::optional<std::chrono::milliseconds> refresh_period;
   // These change only how files are shown.
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;

@@ -17,11 +17,6 @@ bool SetMountFlags(const std::string& point, const MountOptions& options) {
                nullptr) == 0;
 }
 
-void SendToLiveDaemon(const std::string& point, Control control) {
-  if (SendControl(point, control)) return;
-  Fail(ENOTCONN, "{0}: its daemon has died; run 'seqfs unmount {0}', and mount it again", point);
-}
-
 }  // namespace
 
 void CompleteMountFlags(const std::string& point, MountOptions options, bool is_writable) {
@@ -45,8 +40,10 @@ void Remount(const std::string& point, const MountOptions& options) {
     Fail(EBUSY, "{0}: a file in it is still being written ('fuser -vm {0}' shows by whom)", point);
   }
   // mount(8) repeats these from fstab, so they cannot be refused.
-  if (options.uid || options.gid || options.umask != 0 || options.cache_size) {
-    Log(fmt::format("{}: uid, gid, umask and cache_size stay as they were mounted", point));
+  if (options.uid || options.gid || options.umask != 0 || options.cache_size ||
+      options.refresh_period) {
+    Log(fmt::format("{}: uid, gid, umask, cache_size and refresh stay as they were mounted",
+                    point));
   }
   if (options.read_only && mounted->is_writable) SendToLiveDaemon(point, Control::kCommit);
 }

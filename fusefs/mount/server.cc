@@ -94,7 +94,7 @@ void ServeMount(Container& container, const std::string& point, const MountOptio
     RequestLoop loop(session.get(), announce_end);
     on_mounted();
     filesystem.Start(session.get(), point);
-    loop.Run([&] { filesystem.housekeeper().StopNotices(); });
+    loop.Run([&] { filesystem.kernel_cache().StopNotices(); });
   }
   if (filesystem.at_exit() == Control::kDiscardAtExit) return container.Discard();
   if (filesystem.at_exit() == Control::kKeepJournalAtExit) return;

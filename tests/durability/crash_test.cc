@@ -4,7 +4,7 @@
 
 #include "container/base/fail.h"
 #include "container/check.h"
-#include "container/parts/layout.h"
+#include "container/core/core.h"
 #include "tests/support/crash_storage.h"
 #include "tests/support/library.h"
 #include "tests/support/operations.h"
@@ -43,37 +43,41 @@ Files RecordsOn(const CrashStorage& disk, const std::string& path) {
   return bare->Stat(path) ? FilesIn(path, On(bare)) : Files();
 }
 
+// Whether changes and syncs also come in the middle of folds and commits.
+enum class Overlap { kNone, kSome };
+
 // Writes, syncs, folds and commits, and knows at each moment which states a crash may leave.
 class Workload {
  public:
-  Workload(std::string path, uint64_t seed) : path_(std::move(path)), seed_(seed) {}
+  Workload(std::string path, uint64_t seed, Overlap overlap = Overlap::kSome)
+      : path_(std::move(path)), seed_(seed), overlap_(overlap) {}
 
   const Disk disk = std::make_shared<CrashStorage>();
+  size_t overlapping_changes = 0;
 
   void Run() {
-    Random random(seed_);
     OpenOptions options = On(disk, Creating());
     options.create->compression = seed_ % 2 == 0 ? Compression::kRecord : Compression::kBlock;
     std::optional<ContainerSubject> subject;
     if (!Attempt([&] { subject.emplace(path_, options); })) return;
     is_created_ = true;
     Container& container = subject->container();
+    if (overlap_ == Overlap::kSome) disk->before_sync = [&] { ChangeMeanwhile(*subject); };
+    const absl::Cleanup end_overlap = [&] { disk->before_sync = nullptr; };
     for (int round = 0; round < 7; ++round) {
       // Rounds that only add reach appending in place and the merging of small parts.
-      const std::string added = fmt::format("zz{}", round);
-      std::vector<Operation> operations{{Operation::Kind::kCreate, added, "", 0, ""},
-                                        {Operation::Kind::kWrite, added, "", 0, random.Text(300)}};
-      for (int i = 0; round % 3 == 0 && i < 40; ++i)
-        operations.push_back(RandomOperation(random, 400));
-      for (const Operation& operation : operations) {
-        if (subject->Apply(operation) != 0) continue;
-        states_.push_back(subject->DescribeNames());
-        if (random.OneIn(5) && Attempt([&] { container.Sync(); }))
-          oldest_allowed_ = states_.size() - 1;
-        if (random.OneIn(12)) Attempt([&] { container.Fold(); });
+      only_adds_ = round % 3 != 0;
+      is_left_alone_ = round == 2 || round == 3;  // Such a commit leaves no journal.
+      AddFile(*subject);
+      for (int i = 0; !only_adds_ && i < 40; ++i) {
+        if (!Apply(*subject, RandomOperation(random_, 400))) continue;
+        if (random_.OneIn(12)) Attempt([&] { container.Fold(); });
       }
-      if (Attempt([&] { container.Commit(); }))
-        oldest_allowed_ = last_committed_ = states_.size() - 1;
+      const size_t covered = states_.size() - 1;
+      if (round == 6) container.MarkFinishing();
+      if (!Attempt([&] { round == 5 ? container.Compact() : container.Commit(); })) continue;
+      last_committed_ = covered;
+      oldest_allowed_ = std::max(oldest_allowed_, covered);
     }
   }
 
@@ -127,8 +131,42 @@ class Workload {
  private:
   static bool Attempt(const std::function<void()>& action) { return ErrnoOf(action) == 0; }
 
+  bool Apply(ContainerSubject& subject, const Operation& operation) {
+    if (subject.Apply(operation) != 0) return false;
+    states_.push_back(subject.DescribeNames());
+    if (random_.OneIn(5) && Attempt([&] { subject.container().Sync(); })) {
+      oldest_allowed_ = states_.size() - 1;
+    }
+    return true;
+  }
+
+  void AddFile(ContainerSubject& subject) {
+    const std::string name = fmt::format("zz{:04}", states_.size());
+    Apply(subject, {Operation::Kind::kCreate, name, "", 0, ""});
+    Apply(subject, {Operation::Kind::kWrite, name, "", 0, random_.Text(300)});
+  }
+
+  // It runs inside a fold or commit, so a call that waited for that would never return.
+  void ChangeMeanwhile(ContainerSubject& subject) {
+    const TreeWriter& writer = Core::Of(subject.container()).writer();
+    if (is_meanwhile_ || writer.state() != TreeWriter::State::kStoring) return;
+    is_meanwhile_ = true;
+    const absl::Cleanup end = [&] { is_meanwhile_ = false; };
+    if (is_left_alone_ || !random_.OneIn(5)) return;
+    REQUIRE_SAME(subject.DescribeNames(), states_.back());
+    const size_t before = states_.size();
+    if (only_adds_) AddFile(subject);
+    for (int i = 0; !only_adds_ && i < 3; ++i) Apply(subject, RandomOperation(random_, 400));
+    overlapping_changes += states_.size() - before;
+  }
+
   std::string path_;
   uint64_t seed_;
+  Overlap overlap_;
+  Random random_{seed_};
+  bool only_adds_ = false;
+  bool is_left_alone_ = false;
+  bool is_meanwhile_ = false;
   bool is_created_ = false;
   std::vector<State> states_{{}};
   size_t oldest_allowed_ = 0;
@@ -153,6 +191,7 @@ SweepResult SweepCrashes(const std::string& path, uint64_t seed, bool is_thoroug
                          const std::function<bool(Call, const std::string&)>& lets_through) {
   Workload whole(path, seed);
   whole.Run();
+  REQUIRE(whole.overlapping_changes >= 10);
   Workload workload(path, seed);
   Random random(seed);
   SweepResult result;
@@ -206,6 +245,7 @@ TEST_CASE("a crash at any step leaves a prefix that includes all that was synced
 TEST_CASE("the sweep fails when any kind of sync is dropped") {
   const std::vector<std::pair<Call, std::string>> syncs{
       {Call::kSyncFile, "/journal"},      {Call::kSyncFile, "/data"},
+      {Call::kSyncFile, "/journal-"},     {Call::kSyncFile, "/successor"},
       {Call::kSyncFile, "/index"},        {Call::kSyncFile, "/catalog-"},
       {Call::kSyncFile, "/manifest"},     {Call::kSyncFile, "/intent"},
       {Call::kSyncDirectory, "/staged-"}, {Call::kSyncDirectory, "/_seqfs"}};
@@ -220,18 +260,20 @@ TEST_CASE("the sweep fails when any kind of sync is dropped") {
 
 TEST_CASE("a failure of any call, once or for good, loses nothing that was acknowledged") {
   for (const std::string name : kShapeNames) {
-    for (const bool is_lasting : {false, true}) {
+    // A change that meets a full disk does wait for the fold, so it cannot be made inside one.
+    for (const auto& [code, is_lasting] :
+         {std::pair(ENOSPC, false), std::pair(ENOSPC, true), std::pair(EIO, false)}) {
       Random random(7);
       for (size_t failing = 0, calls = 1; failing < calls; ++failing) {
-        Workload workload('/' + name, 4);
+        Workload workload('/' + name, 4, code == ENOSPC ? Overlap::kNone : Overlap::kSome);
         calls = 0;
-        workload.disk->before_change = [&](Call, const std::string& path) {
-          if (calls++ == failing || (is_lasting && calls > failing))
-            FailSystem(path, "do that", ENOSPC);
+        workload.disk->before_change = [&, code = code, lasts = is_lasting](
+                                           Call, const std::string& path) {
+          if (calls++ == failing || (lasts && calls > failing)) FailSystem(path, "do that", code);
           return true;
         };
         workload.Run();
-        INFO(name, ", call ", failing, ", lasting ", is_lasting);
+        INFO(name, ", call ", failing);
         REQUIRE(workload.FaultOf(workload.disk->AfterKill(), workload, true) == "");
         REQUIRE(workload.FaultOf(workload.disk->AfterPowerCut(random), workload, false) == "");
       }

@@ -45,6 +45,50 @@ TEST_CASE("the library does what a plain directory does") {
   }
 }
 
+TEST_CASE("it does so while another thread folds and commits, and when some of those fail") {
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    const Scratch scratch;
+    const std::string path = scratch / kShapeNames.at(seed % 3);
+    std::filesystem::create_directory(scratch / "plain");
+    DirectorySubject plain(scratch / "plain");
+    // A failure while records are stored leaves frozen changes behind, to be joined with later
+    // ones.
+    std::atomic<bool> fails = false;
+    OpenOptions options = Creating();
+    options.create->part_size = 64 * kKiB;
+    options.task.progress = [&](auto /*task*/, uint64_t done, uint64_t total) {
+      if (done < total && fails) throw Error(EIO, "on purpose");
+    };
+    std::optional<ContainerSubject> subject(std::in_place, path, options);
+    Container& container = subject->container();
+    Random random(seed);
+    size_t failures = 0;
+    for (int round = 0; round < 60; ++round) {
+      auto storing = std::async(std::launch::async, [&, commits = random.OneIn(3)] {
+        return MessageOf([&] { commits ? container.Commit() : container.Fold(); });
+      });
+      for (int step = 0; step < 40; ++step) {
+        const Operation operation = RandomOperation(random, 40 * kKiB);
+        INFO("seed ", seed, ", round ", round, ", step ", step);
+        REQUIRE(subject->Apply(operation) == plain.Apply(operation));
+        if (step % 10 == 0) REQUIRE_SAME(subject->Describe(), plain.Describe());
+      }
+      const std::string failure = storing.get();
+      REQUIRE((failure.empty() || (fails && failure == "on purpose")));
+      failures += failure.empty() ? 0 : 1;
+      fails = round % 6 >= 3 && round < 58;
+    }
+    CHECK(failures > 5);
+    plain.CloseFiles();
+    subject.emplace(path, Writing());
+    REQUIRE_SAME(subject->Describe(), plain.Describe());
+    subject->container().Commit();
+    subject.reset();
+    CHECK_SAME(FilesIn(path), RegularFilesOf(plain.Describe()));
+    CHECK(Check(path, {}, [](auto line) { FAIL_CHECK(line); }).faults == 0);
+  }
+}
+
 TEST_CASE("threads on a real mount get what plain directories give, through commits and remounts") {
   if (!CanMount() || !HasHadoop()) return;
   constexpr uint64_t kThreads = 4;

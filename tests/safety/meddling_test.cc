@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "container/check.h"
-#include "container/journal/journal_reader.h"
+#include "container/journal/journal_chain.h"
 #include "container/stage/stage.h"
 #include "container/store/intent_reader.h"
 #include "tests/support/aftermath.h"
@@ -238,7 +238,7 @@ TEST_CASE("the meddling fails when a manifest's lineage cannot be relied on") {
     const std::string path = copy.Hidden(kJournalName);
     if (!copy.storage->Stat(path)) return;
     manifest.lineage.commit =
-        JournalReader(copy.storage->Open(path), path).manifest().lineage.commit;
+        JournalChain(copy).manifest().lineage.commit;
   });
   const Forgery forgets_parts = ForgeManifest(
       [](const Layout&, Manifest& manifest) { manifest.lineage.retired_parts.clear(); });

@@ -69,6 +69,7 @@ class CrashStorage::OpenFile final : public WritableFile {
 CrashStorage::CrashStorage() { inodes_[kRootDirectory] = {S_IFDIR | 0755}; }
 
 bool CrashStorage::Announce(Call call, const std::string& path) const {
+  if (before_sync && (call == Call::kSyncFile || call == Call::kSyncDirectory)) before_sync();
   return !before_change || before_change(call, path);
 }
 
@@ -114,6 +115,7 @@ void CrashStorage::Persist(const std::function<bool(const Move&)>& is_chosen) {
 std::shared_ptr<CrashStorage> CrashStorage::AfterKill() const {
   auto copy = std::make_shared<CrashStorage>(*this);
   copy->before_change = nullptr;
+  copy->before_sync = nullptr;
   return copy;
 }
 

@@ -23,6 +23,8 @@ class CrashStorage final : public Storage {
   // Runs before each call that changes something. If it throws, the call fails; a write then leaves
   // half of its bytes. If it returns false, a sync does nothing.
   std::function<bool(Call call, const std::string& path)> before_change;
+  // Runs before that, for each sync. It stands for another thread, and may use the storage.
+  std::function<void()> before_sync;
 
   [[nodiscard]] std::shared_ptr<CrashStorage> AfterPowerCut(Random& random) const;
   // What a killed process leaves: all that was written, of which as little is durable as before.
