@@ -28,4 +28,14 @@ void Cache::Insert(const Key& key, std::shared_ptr<void> object, uint64_t cost) 
   }
 }
 
+void Cache::Erase(const Key& key) {
+  std::list<Slot> erased;  // Destroyed after the lock is released.
+  const std::lock_guard lock(mutex_);
+  const auto found = slots_.find(key);
+  if (found == slots_.end()) return;
+  used_ -= found->second->cost;
+  erased.splice(erased.end(), newest_first_, found->second);
+  slots_.erase(found);
+}
+
 }  // namespace seqfs

@@ -42,6 +42,7 @@ class Cache {
   }
 
   void Insert(const Key& key, std::shared_ptr<void> object, uint64_t cost);
+  void Erase(const Key& key);
 
  private:
   struct Slot {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "container/base/cache.h"
-#include "container/parts/block_spill.h"
+#include "container/parts/reading_state.h"
 #include "container/storage/storage.h"
 
 namespace seqfs {
@@ -29,12 +29,12 @@ class FilePool {
   // How many files stay open.
   [[nodiscard]] size_t capacity() const { return open_.budget(); }
   // Shared by the pool's parts, so that it takes one descriptor.
-  BlockSpill& spill() { return spill_; }
+  ReadingState& reading() { return reading_; }
 
  private:
   std::shared_ptr<Storage> storage_;
   Cache open_;
-  BlockSpill spill_;
+  ReadingState reading_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, uint64_t> marker_hashes_;  // Guarded by mutex_.
 };

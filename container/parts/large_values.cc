@@ -7,14 +7,15 @@
 namespace seqfs {
 
 size_t LargeValues::ReadAt(const File& part, uint64_t offset, std::span<char> out) {
-  if (codec_ == nullptr) {
-    out = out.first(std::min<uint64_t>(out.size(), stored_.size - std::min(offset, stored_.size)));
-    return part.ReadAt(stored_.offset + offset, out);
-  }
-  if (const auto* framed = dynamic_cast<const FramedCodec*>(codec_)) {
+  if (unit_.codec == nullptr) return Excerpt(part, unit_.stored).ReadAt(offset, out);
+  if (const auto* framed = dynamic_cast<const FramedCodec*>(unit_.codec)) {
     return ReadChunks(*framed, part, offset, out);
   }
-  return Decoded(part).ReadAt(offset, out);
+  return Decoded(part)->ReadAt(offset, out);
+}
+
+uint64_t LargeValues::Cost() const {
+  return sizeof(LargeValues) + unit_.content_size / FramedCodec::kChunkSize * sizeof(Chunk);
 }
 
 std::optional<LargeValues::Chunk> LargeValues::ChunkAt(const FramedCodec& codec, const File& part,
@@ -22,12 +23,15 @@ std::optional<LargeValues::Chunk> LargeValues::ChunkAt(const FramedCodec& codec,
   constexpr size_t kChunkHeadSize = 16;
   const std::lock_guard lock(mutex_);
   while (next_plain_ <= offset) {
-    Input in(part, {next_stored_, stored_.end() - next_stored_}, kChunkHeadSize);
+    Input in(part, {next_stored_, unit_.stored.end() - next_stored_}, kChunkHeadSize);
     uint64_t owed = owed_;
     const auto decoded = std::make_shared<std::string>();
     const auto chunk = codec.NextChunk(in, owed, *decoded);
     if (!chunk) return std::nullopt;
-    if (!decoded->empty()) recent_chunks_.Insert({next_plain_, 0, 0}, decoded, decoded->capacity());
+    // A chunk that had to be decoded to learn its size is kept if it is likely to be read next.
+    if (!decoded->empty() && next_plain_ + decoded->size() + kMiB > offset) {
+      cache_.Insert({cache_owner_, next_plain_, 0}, decoded, decoded->capacity());
+    }
     if (chunk->plain_size > 0) chunks_.push_back({next_plain_, *chunk});
     next_plain_ += chunk->plain_size;
     next_stored_ = in.position();
@@ -51,9 +55,10 @@ size_t LargeValues::ReadChunks(const FramedCodec& codec, const File& part, uint6
     if (!chunk) break;
     const size_t skip = offset + done - chunk->plain_offset;
     const size_t size = chunk->place.plain_size;
-    const Cache::Key key{chunk->plain_offset, 0, 0};
-    auto plain = recent_chunks_.Find<std::string>(key);
-    if (!plain && skip == 0 && size <= out.size() - done) {
+    const Cache::Key key{cache_owner_, chunk->plain_offset, 0};
+    auto plain = cache_.Find<std::string>(key);
+    const bool reaches_end = size - skip <= out.size() - done;
+    if (!plain && skip == 0 && reaches_end) {
       decode(*chunk, out.subspan(done, size));
       done += size;
       continue;
@@ -61,37 +66,34 @@ size_t LargeValues::ReadChunks(const FramedCodec& codec, const File& part, uint6
     if (!plain) {
       plain = std::make_shared<std::string>(size, '\0');
       decode(*chunk, *plain);
-      recent_chunks_.Insert(key, plain, size);
+      if (!reaches_end) cache_.Insert(key, plain, size);
+    } else if (reaches_end) {
+      cache_.Erase(key);  // Otherwise one large file would push all else out of the cache.
     }
     done += plain->copy(&out[done], out.size() - done, skip);
   }
   return done;
 }
 
-const File& LargeValues::Decoded(const File& part) {
+std::shared_ptr<const File> LargeValues::Decoded(const File& part) {
   const std::lock_guard lock(mutex_);
-  if (decoded_) return *decoded_;
+  if (auto found = decoded_units_.Find(unit_.key)) return found;
   if (!decoding_damage_.empty()) throw DamageError(decoding_damage_);
-  const auto file = TemporaryFile();
-  uint64_t size = 0;
   try {
-    Input stored(part, stored_, 256 * kKiB);
-    codec_->Stream(stored, kMiB, [&](std::string_view piece) {
-      if (piece.size() > limit_ - size) FailDamaged("more than the expected {} bytes", limit_);
-      // Zeros stay holes, so that a small file cannot fill the disk with them.
-      if (piece[0] != '\0' || piece.substr(1) != piece.substr(0, piece.size() - 1)) {
-        file->WriteAt(size, piece);
-      }
-      size += piece.size();
-      return true;
+    return decoded_units_.AddLarge(unit_.key, unit_.content_size, [&](SlottedBytes& out) {
+      uint64_t size = 0;
+      Input stored(part, unit_.stored, 256 * kKiB);
+      unit_.codec->Stream(stored, kMiB, [&](std::string_view piece) {
+        size += piece.size();
+        if (size > unit_.limit) FailDamaged("more than the expected {} bytes", unit_.limit);
+        out.Append(piece);
+        return true;
+      });
     });
   } catch (const DamageError& error) {
     decoding_damage_ = error.what();
     throw;
   }
-  file->Truncate(size);
-  decoded_ = file;
-  return *decoded_;
 }
 
 }  // namespace seqfs

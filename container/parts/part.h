@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,6 +24,9 @@ class Part {
  public:
   Part(const PartInfo& info, std::string path, std::shared_ptr<FilePool> files,
        std::shared_ptr<Cache> cache);
+  Part(const Part&) = delete;
+  Part& operator=(const Part&) = delete;
+  ~Part();
 
   [[nodiscard]] const Format& format() const { return format_; }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -38,14 +44,25 @@ class Part {
  private:
   struct Loaded;
 
-  [[nodiscard]] std::shared_ptr<Loaded> Load(const Record& record, uint64_t size, bool keep) const;
-  [[nodiscard]] std::shared_ptr<Loaded> Decode(const File& file, Span span,
-                                               uint64_t content_size) const;
-  void ReadLarge(Loaded& loaded, const Record& record, uint64_t size, uint64_t offset,
-                 std::span<char> out) const;
+  // Reads the unit of a record whose content is `size` bytes long, and of which the bytes `wanted`
+  // are asked for. The unit is kept if more of it is likely to be asked for.
+  [[nodiscard]] std::shared_ptr<Loaded> Load(const Record& record, uint64_t size,
+                                             Span wanted) const;
+  [[nodiscard]] std::shared_ptr<Loaded> LoadAndKeep(Span span, uint64_t size, Span wanted) const;
+  [[nodiscard]] std::shared_ptr<Loaded> FindLoaded(Span span) const;
+  [[nodiscard]] std::shared_ptr<Loaded> Decode(Span span, uint64_t size, Span wanted) const;
+  void DecodeInto(Loaded& loaded, const File& file, Span span, uint64_t size, Span wanted) const;
+  [[nodiscard]] bool NoteDecoding(Span span) const;
+  // `spilled` has the unit's decoded values, or is null if `loaded` reads them from the part.
+  void ReadLarge(Loaded& loaded, const File* spilled, const Record& record, uint64_t size,
+                 uint64_t offset, std::span<char> out) const;
+  [[nodiscard]] Cache::Key CacheKey(Span unit) const { return {cache_owner_, unit.offset, 0}; }
+  [[nodiscard]] DecodedUnits::Key DecodedKey(Span unit) const {
+    return {cache_owner_, unit.offset};
+  }
   auto NamingDamage(const Record& record, auto read) const;
-  // Follows each read. Where there are no checksums, nothing else would notice another file's
-  // bytes.
+  // Must follow each read: where there are no checksums, nothing else would notice that another
+  // program has written over the file.
   void RequireSameFile(const File& file) const;
 
   Format format_;
@@ -57,8 +74,10 @@ class Part {
   std::shared_ptr<FilePool> files_;
   std::shared_ptr<Cache> cache_;
   uint64_t cache_owner_ = Cache::NewOwner();
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<OpenPart> pinned_;  // Guarded by mutex_.
+  mutable std::mutex mutex_;  // Guards all below.
+  mutable std::shared_ptr<OpenPart> pinned_;
+  mutable absl::flat_hash_set<uint64_t> loading_;  // The offsets of the units being loaded to keep.
+  mutable std::condition_variable loading_ended_;
 };
 
 }  // namespace seqfs

@@ -83,6 +83,12 @@ void LocalFile::Reserve(Span span) {
   }
 }
 
+void LocalFile::Deallocate(Span span) {
+  std::ignore =
+      TEMP_FAILURE_RETRY(fallocate(descriptor_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                   Offset(span.offset), Offset(span.size)));
+}
+
 void LocalFile::StartSync(Span span) {
   sync_file_range(descriptor_.get(), Offset(span.offset), Offset(span.size), SYNC_FILE_RANGE_WRITE);
 }

@@ -28,6 +28,7 @@ class LocalFile final : public WritableFile {
   void WriteAt(uint64_t offset, std::string_view bytes) override;
   void Truncate(uint64_t size) override;
   void Reserve(Span span) override;
+  void Deallocate(Span span) override;
   void StartSync(Span span) override;
   void Sync() override;
 

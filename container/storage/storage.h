@@ -68,6 +68,8 @@ class WritableFile : public File {
   virtual void Truncate(uint64_t size) = 0;
   // Sets disk space aside without changing the size, where the filesystem can.
   virtual void Reserve(Span /*span*/) {}
+  // Frees the disk space of bytes that will not be read, where the filesystem can. It never fails.
+  virtual void Deallocate(Span /*span*/) {}
   // Says that `span` is final, so that a later Sync has less to wait for.
   virtual void StartSync(Span /*span*/) {}
   virtual void Sync() = 0;
@@ -168,6 +170,8 @@ void MakeFolders(Storage& storage, const std::string& path, const Ownership& own
 
 // Scratch space with no name: in memory up to 1 MiB, and beyond that in $TMPDIR or /var/tmp.
 std::shared_ptr<WritableFile> TemporaryFile();
+// The free space in that folder; 0 if it cannot be found out.
+uint64_t AvailableTemporarySpace();
 
 // Copies all of `from` to `offset` of `to`.
 void CopyFile(const File& from, WritableFile& to, uint64_t offset = 0);

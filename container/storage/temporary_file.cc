@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include <cstdlib>
 #include <mutex>
@@ -15,9 +16,13 @@ namespace {
 
 constexpr uint64_t kMostInMemory = kMiB;
 
-std::unique_ptr<WritableFile> NamelessFile() {
+std::string TemporaryFolder() {
   const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && chosen[0] != '\0' ? chosen : "/var/tmp";
+  return chosen != nullptr && chosen[0] != '\0' ? chosen : "/var/tmp";
+}
+
+std::unique_ptr<WritableFile> NamelessFile() {
+  const std::string folder = TemporaryFolder();
   const std::string name = fmt::format("a temporary file in {} (TMPDIR names the folder)", folder);
   std::string path = JoinPath(folder, "seqfs-XXXXXX");
   Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
@@ -49,6 +54,11 @@ class SpillingFile final : public WritableFile {
     WithRoomFor(size).Truncate(size);
   }
 
+  void Deallocate(Span span) override {
+    const std::shared_lock lock(mutex_);
+    file_->Deallocate(span);
+  }
+
   void Sync() override {}
 
  private:
@@ -70,5 +80,10 @@ class SpillingFile final : public WritableFile {
 }  // namespace
 
 std::shared_ptr<WritableFile> TemporaryFile() { return std::make_shared<SpillingFile>(); }
+
+uint64_t AvailableTemporarySpace() {
+  struct statvfs status {};
+  return statvfs(TemporaryFolder().c_str(), &status) == 0 ? status.f_bavail * status.f_frsize : 0;
+}
 
 }  // namespace seqfs
