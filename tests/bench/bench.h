@@ -18,7 +18,12 @@ struct Settings {
   bool cold = false;
   std::vector<size_t> scales{20'000, 2'000'000, 10'000'000};
   size_t remote_files = 1'000'000;
+  bool quick = false;
+  double soak_seconds = 600;
+  uint64_t seed = 1;
 
+  // A size of the works `stalls` and `soak`, as it is for this run.
+  [[nodiscard]] uint64_t Scaled(uint64_t size) const { return quick ? size / 10 : size; }
   [[nodiscard]] bool Wants(const std::string& work) const;
 };
 
@@ -50,6 +55,9 @@ bool IsInstalled(const std::string& program);
 // Syncs, and if the run is to be cold empties the page cache.
 void Settle(const Settings& settings);
 
+// Text that compresses about as prose and source code do.
+std::string MakeProse(size_t size);
+
 // A generated or real tree in `scratch / "source"`.
 struct SourceTree {
   SourceTree(const std::string& kind, size_t files);
@@ -65,5 +73,7 @@ void BenchCommands(const Settings& settings, const SourceTree& tree);
 void BenchAgainstHadoop(const Settings& settings, const SourceTree& tree);
 void BenchScale(const Settings& settings);
 void BenchRemote(const Settings& settings);
+void BenchStalls(const Settings& settings);
+void BenchSoak(const Settings& settings);
 
 }  // namespace seqfs::bench

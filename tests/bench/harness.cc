@@ -109,6 +109,11 @@ void Settle(const Settings& settings) {
   if (settings.cold) Run("/", "echo 3 > /proc/sys/vm/drop_caches");
 }
 
+std::string MakeProse(size_t size) {
+  test::Random random(size);
+  return Prose(random).Make(size);
+}
+
 SourceTree::SourceTree(const std::string& kind, size_t files) : name(kind) {
   test::Random random(files);
   Prose prose(random);

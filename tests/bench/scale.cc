@@ -93,7 +93,7 @@ void BenchScale(const Settings& settings) {
     reading.push_back({name, role, timed("grep -q 7123 mnt/d7/image-0000007123.jpg")});
     adding.push_back({name, role, timed("echo new > mnt/d7/$RANDOM$RANDOM")});
     if (files > 2'000'000) continue;
-    test::Process daemon({SEQFS_PROGRAM, "mount", "-f", scratch / name, scratch / "mnt"});
+    test::Process daemon({test::Program(), "mount", "-f", scratch / name, scratch / "mnt"});
     const double time = Milliseconds([&] {
       Run(scratch.path(),
           fmt::format(

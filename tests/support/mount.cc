@@ -35,7 +35,7 @@ MountGuard::~MountGuard() {
 }
 
 Mount::Mount(const std::string& container, const std::vector<std::string>& options) {
-  std::vector<std::string> arguments{SEQFS_PROGRAM, "mount", "-f", container, point_};
+  std::vector<std::string> arguments{Program(), "mount", "-f", container, point_};
   arguments.insert(arguments.end(), options.begin(), options.end());
   daemon_.emplace(arguments);
   const std::string status = "/proc/" + std::to_string(daemon_->id()) + "/status";

@@ -92,8 +92,13 @@ Outcome Process::Wait() {
   return outcome;
 }
 
+std::string& Program() {
+  static std::string path = SEQFS_PROGRAM;
+  return path;
+}
+
 Outcome Seqfs(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), SEQFS_PROGRAM);
+  arguments.insert(arguments.begin(), Program());
   return Process(arguments).Wait();
 }
 
@@ -101,7 +106,7 @@ Outcome Shell(const std::string& folder, const std::string& script) {
   const std::string start =
       "cd \"$1\"; PATH=$2:$PATH; trap 'echo \"failed: $BASH_COMMAND\" >&2' ERR\n";
   return Process({"bash", "-Eeuo", "pipefail", "-c", start + script, "bash", folder,
-                  std::string(DirectoryOf(SEQFS_PROGRAM))})
+                  fmt::format("{}:{}", DirectoryOf(Program()), DirectoryOf(SEQFS_PROGRAM))})
       .Wait();
 }
 

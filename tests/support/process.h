@@ -37,7 +37,10 @@ class Process {
   Descriptor errors_;
 };
 
-// Runs the seqfs that was built with the tests.
+// The path of the seqfs that Seqfs, Shell and Mount run: the one that was built with the tests,
+// unless it is set to another file of that name before any of them is used.
+std::string& Program();
+
 Outcome Seqfs(std::vector<std::string> arguments);
 
 // Runs a bash script in `folder`, stopping at the first failure, with `seqfs` on its PATH.
