@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "container/base/attributes.h"
 
@@ -13,6 +14,9 @@ namespace seqfs {
 // Stands for a file, whatever happens to its names, for as long as it is held.
 using NodeId = uint32_t;
 constexpr NodeId kRootNode = 1;  // Always held.
+
+// The longest name of a file or directory, in bytes.
+constexpr size_t kMaxNameSize = 255;
 
 // No directory is made in, or moved to, a place more levels below the root than this. A deeper one
 // could not be named by any path that fits in PATH_MAX. Deeper ones that exist are still served.
@@ -29,6 +33,14 @@ struct NodeName {
   NodeId parent = 0;
   std::string name{};
   bool is_directory = false;
+};
+
+// What a refresh has done to the nodes that were held.
+struct NodeChanges {
+  // Their files were changed or removed, and they give ESTALE. Each comes with its last name.
+  std::vector<std::pair<NodeId, NodeName>> stale{};
+  std::vector<NodeId> with_other_attributes{};  // Their content is the same.
+  std::vector<NodeId> directories{};  // All that are left, since any may have other names.
 };
 
 // One name in a directory. Its views last until the visitor returns.

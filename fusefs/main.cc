@@ -5,10 +5,16 @@
 #include <exception>
 #include <span>
 
-#include "container/base/bytes.h"
-#include "container/storage/location.h"
+#include "container/location.h"
 #include "fusefs/command_line.h"
+#include "fusefs/support/units.h"
 #include "fusefs/terminal/messages.h"
+
+// The build offers the program only the library's public headers. If the library's source folder
+// came within reach, its private headers would too.
+#if __has_include("container/CMakeLists.txt")
+#error "the include path of the program reaches the private headers of container/"
+#endif
 
 int main(int argc, char** argv) {
   seqfs::ReportToStderr();
