@@ -23,7 +23,7 @@ void PrintResult(const std::string& title, const std::string& result) {
 
 void BenchStalls(const Settings& settings) {
   using Case = std::pair<std::string, std::function<void(const Settings&)>>;
-  const auto folding = [](FoldCase subject) {
+  const auto folding = [](const FoldCase& subject) {
     return [=](const Settings& chosen) { BenchCallsDuringFoldAndCommit(chosen, subject); };
   };
   const std::vector<Case> cases{
