@@ -65,6 +65,7 @@ std::shared_ptr<const FrozenChanges> Committer::JoinFrozenChanges() {
       FailDamaged("{}: its last changes cannot be read", changes.path());
     }
   }
+  joined.PrepareFreeze();
   auto changes = joined.Freeze();
   reader_.ReplaceBase(joined.base());
   return changes;

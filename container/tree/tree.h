@@ -75,7 +75,7 @@ class Tree {
   [[nodiscard]] uint64_t next_inode() const;
   void NoteInodesUsedBelow(uint64_t next) { highest_inode_ = next - 1; }
 
-  // Does the part of a freeze that may fail. Nobody can see it.
+  // Does the part of a freeze that may fail, and has to come right before it. Nobody can see it.
   void PrepareFreeze();
   // Moves the changes into the base, in a time that does not grow with their number. The caller
   // then has to give the result to ReleaseFrozen, which may run beside any other call.
