@@ -15,7 +15,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash)
 add_library(seqfs_container STATIC)
 add_sources(seqfs_container *.cc)
 set_target_properties(seqfs_container PROPERTIES EXPORT_NAME container)
-target_compile_features(seqfs_container PUBLIC cxx_std_20)
+target_compile_features(seqfs_container PUBLIC cxx_std_23)
 target_include_directories(seqfs_container PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(seqfs_container
   PUBLIC absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref

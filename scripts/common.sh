@@ -51,16 +51,17 @@ install_packages() {
   fi
 }
 
+# GCC, CMake, Java and Maven are not among these, since Debian's are too old.
 install_build_packages() {
-  install_packages cmake doctest-dev fuse3 g++ libabsl-dev libarchive-dev libbz2-dev libcli11-dev \
+  install_packages doctest-dev fuse3 libabsl-dev libarchive-dev libbz2-dev libc6-dev libcli11-dev \
     libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev liblzma-dev \
     libpugixml-dev libsnappy-dev libssl-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev \
     pkgconf zlib1g-dev "$@"
 }
 
 install_test_packages() {
-  install_build_packages bindfs bzip2 default-jdk-headless git libcpp-httplib-dev lz4 maven \
-    openssl rsync sqlite3 strace unzip vim-tiny xz-utils zip zstd "$@"
+  install_build_packages bindfs bzip2 git libcpp-httplib-dev lz4 openssl rsync sqlite3 strace \
+    unzip vim-tiny xz-utils zip zstd "$@"
 }
 
 # install_from_conda_forge FOLDER PACKAGE...: does nothing if the folder has just those already.
@@ -109,11 +110,12 @@ build_java() {
   if [[ ! $folder/jars -nt $sources/pom.xml ]]; then
     say "fetching the jars of $sources"
     mvn --quiet --batch-mode -f "$sources/pom.xml" -Dmdep.outputFile="$folder/jars.new" \
-      org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath >&2
+      org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath >&2
     mv "$folder/jars.new" "$folder/jars"
   fi
   if [[ ! -e $folder/compiled || -n $(find "$sources" -newer "$folder/compiled") ]]; then
-    javac -nowarn -proc:none -d "$folder/classes" -cp "$(<"$folder/jars")" "$sources"/*.java
+    javac --release 25 -nowarn -proc:none -d "$folder/classes" -cp "$(<"$folder/jars")" \
+      "$sources"/*.java
     touch "$folder/compiled"
   fi
 }
