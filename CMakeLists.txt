@@ -23,6 +23,8 @@ set(SEQFS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize"
 
 # GCC takes the anonymous namespaces of a unity build for those of a header.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# Debian 12's Abseil includes <ciso646>, to which libstdc++ answers with a #warning.
+add_compile_options(-Wno-cpp)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SEQFS_WERROR}>:-Werror>)
 add_compile_definitions(SEQFS_REMOTE=$<BOOL:${SEQFS_REMOTE}>)
 if(SEQFS_SANITIZE)

@@ -8,6 +8,10 @@ set_target_properties(seqfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 target_compile_definitions(seqfs PRIVATE FUSE_USE_VERSION=35 SEQFS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seqfs PRIVATE seqfs_container CLI11::CLI11 nlohmann_json::nlohmann_json
                                     PkgConfig::FUSE)
+# Debian's own C++ runtime is older than the compiler's, and the program has to run with it.
+if(NOT SEQFS_SANITIZE)
+  target_link_options(seqfs PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 
 # The program finds its own headers through a link, because the project's root on its include path
 # would bring the library's private headers within reach. main.cc checks that they are not.

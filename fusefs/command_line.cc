@@ -51,7 +51,10 @@ class CommandLine {
     AddInfo();
     AddCheck();
     for (CLI::App* command : app_.get_subcommands({})) {
-      for (CLI::Option* option : command->get_options()) option->transform(Unshield);
+      // Without a filter, GCC 16 warns of a bad delete in CLI11 that cannot happen.
+      for (CLI::Option* option : command->get_options([](CLI::Option*) { return true; })) {
+        option->transform(Unshield);
+      }
     }
   }
 
@@ -136,7 +139,7 @@ class CommandLine {
                 ->type_name("NAME"),
             command
                 .add_option_function<std::string>("--part-size", take_size,
-                                                  help("Where a folder's parts end", "1GiB"))
+                                                  help("Where a folder's parts end", "256MiB"))
                 ->type_name("SIZE")};
   }
 

@@ -53,8 +53,8 @@ install_packages() {
 
 # GCC, CMake, Java and Maven are not among these, since Debian's are too old.
 install_build_packages() {
-  install_packages doctest-dev fuse3 libabsl-dev libarchive-dev libbz2-dev libc6-dev libcli11-dev \
-    libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev liblzma-dev \
+  install_packages binutils doctest-dev fuse3 libabsl-dev libarchive-dev libbz2-dev libc6-dev \
+    libcli11-dev libcurl4-openssl-dev libdeflate-dev libfmt-dev libfuse3-dev liblz4-dev liblzma-dev \
     libpugixml-dev libsnappy-dev libssl-dev libxxhash-dev libzstd-dev make nlohmann-json3-dev \
     pkgconf zlib1g-dev "$@"
 }

@@ -23,7 +23,7 @@ bool RestoresOwners() {
 
 // Looking is much cheaper than changing.
 bool GiveOwner(int file, const Attributes& attributes) {
-  struct stat now {};
+  struct stat now{};
   return (fstat(file, &now) == 0 && now.st_uid == attributes.uid && now.st_gid == attributes.gid) ||
          fchown(file, attributes.uid, attributes.gid) == 0;
 }
@@ -86,7 +86,7 @@ bool FolderWriter::MakeDirectory(const std::string& path) {
   const int parent = folders_.Open(DirectoryOf(path)).get();
   const std::string name(NameOf(path));
   if (MakePrivateDirectory(parent, path)) return true;
-  struct stat found {};
+  struct stat found{};
   if (errno == EEXIST && fstatat(parent, name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0) {
     if (S_ISDIR(found.st_mode)) return false;
     if (destination_.overwrite && unlinkat(parent, name.c_str(), 0) == 0 &&

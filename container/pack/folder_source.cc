@@ -31,7 +31,7 @@ struct SourceFile {
   std::string path;  // In the container, and below the source.
   bool seems_regular = false;
   int error = 0;
-  struct stat status {};
+  struct stat status{};
   std::optional<std::string> content{};  // Or a link's target. Without it, the file is streamed.
 
   [[nodiscard]] const char* name() const { return path.c_str() + (path.rfind('/') + 1); }
@@ -99,7 +99,7 @@ class FolderSource {
       : importer_(importer), source_(source) {
     // By parent and name, since they may not exist yet.
     for (const std::string& path : own) {
-      struct stat parent {};
+      struct stat parent{};
       if (stat(std::string(DirectoryOf(path)).c_str(), &parent) != 0) continue;
       own_.emplace_back(FileIdentity{parent.st_dev, parent.st_ino}, NameOf(path));
     }

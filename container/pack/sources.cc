@@ -28,7 +28,7 @@ std::optional<ArchiveKind> ArchiveKindOf(const std::string& path) {
 }  // namespace
 
 void ImportFile(Importer& importer, int file, const std::string& source, const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(file, &status) != 0) throw SourceError(source);
   if (!S_ISREG(status.st_mode)) throw SourceError(EINVAL, source, "not a regular file");
   // The size is only a hint: files in /proc claim to be empty.
@@ -42,7 +42,7 @@ void ImportFile(Importer& importer, int file, const std::string& source, const s
 }
 
 bool IsReadOnce(const std::string& source) {
-  struct stat status {};
+  struct stat status{};
   return source == "-" || (stat(source.c_str(), &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
@@ -57,7 +57,7 @@ void ImportSource(Importer& importer, const std::string& source, const SourceOpt
   // Opening a FIFO would wait for its writer, where a cancellation could not end the wait.
   const int wait_flag = IsReadOnce(source) ? O_NONBLOCK : 0;
   Descriptor file(open(source.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC | wait_flag));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) {
     importer.task().FailIfCancelled();
     throw SourceError(source);

@@ -83,7 +83,7 @@ class AwsFileParser {
 }  // namespace
 
 std::vector<AwsSection> ReadAwsFile(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   const auto file = LocalStorage()->Open(path);
   std::string text = file->Read({0, file->Size()});

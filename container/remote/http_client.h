@@ -89,8 +89,7 @@ class HttpClient {
   template <class Attempt>
   auto Retrying(std::string_view name, Attempt attempt, const std::stop_token& stop = {}) {
     decltype(attempt()) result;
-    Repeat(
-        name, [&] { result = attempt(); }, stop);
+    Repeat(name, [&] { result = attempt(); }, stop);
     return result;
   }
 

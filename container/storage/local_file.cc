@@ -16,7 +16,7 @@ off_t Offset(uint64_t offset) { return static_cast<off_t>(offset); }
 }  // namespace
 
 struct stat LocalFile::Status() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) FailSystem(path_, "stat");
   return status;
 }
@@ -41,9 +41,8 @@ uint64_t LocalFile::ChangeStamp() const {
 void LocalFile::MarkAsHeld() {
   // Its other names are other containers, as in a backup that is made of hard links.
   if (Status().st_nlink > 1) return;
-  struct flock request {
-    .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0
-  };
+  struct flock request{
+      .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0};
   fcntl(descriptor_.get(), F_OFD_SETLK, &request);  // Without it the lock file still holds.
 }
 
@@ -54,7 +53,7 @@ std::optional<std::string> LocalFile::CurrentPath() const {
   // NFS and FUSE do not remove a file that is open, but give it such a name until it is closed.
   const bool is_removed =
       NameOf(path).starts_with(".nfs") || NameOf(path).starts_with(".fuse_hidden");
-  struct stat found {};
+  struct stat found{};
   if (error || is_removed || lstat(path.c_str(), &found) != 0) return std::nullopt;
   const struct stat own = Status();
   if (found.st_dev != own.st_dev || found.st_ino != own.st_ino) return std::nullopt;

@@ -85,9 +85,8 @@ WriterActivity HolderOfLocalLock(const LocalPlace& lock) {
 WriterActivity HolderOfMark(const LocalPlace& container) {
   const Descriptor file = container.TryOpen(O_RDONLY);
   const auto is_locked = [&](off_t byte) {
-    struct flock query {
-      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1, .l_pid = 0
-    };
+    struct flock query{
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1, .l_pid = 0};
     return fcntl(file.get(), F_OFD_GETLK, &query) == 0 && query.l_type == F_RDLCK &&
            query.l_len > 0 && query.l_len <= 2;
   };

@@ -25,7 +25,7 @@ Descriptor LocalPlace::Open(int flags, mode_t mode) const {
 }
 
 std::optional<Attributes> LocalPlace::Stat(int flags) const {
-  struct stat status {};
+  struct stat status{};
   if (fstatat(start(), name.c_str(), &status, flags) == 0) return AttributesOf(status);
   if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP) FailSystem(path, "stat");
   return std::nullopt;

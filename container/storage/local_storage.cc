@@ -94,7 +94,7 @@ class Local final : public Storage {
   }
 
   Space SpaceAt(const std::string& path) override {
-    struct statvfs status {};
+    struct statvfs status{};
     if (fstatvfs(PlaceOf(path).Open(O_PATH).get(), &status) != 0) {
       FailSystem(path, "measure free space");
     }
@@ -107,7 +107,7 @@ class Local final : public Storage {
     constexpr std::array<int64_t, 3> kNetworkFilesystems{0x6969, 0xff534d42, 0xfe534d42};
     if (gate_.IsClosed(PlaceOf(path))) return false;
     const Descriptor file = PlaceOf(path).Open(O_RDONLY);
-    struct statfs filesystem {};
+    struct statfs filesystem{};
     if (fstatfs(file.get(), &filesystem) != 0 ||
         std::ranges::count(kNetworkFilesystems, filesystem.f_type) > 0) {
       return false;

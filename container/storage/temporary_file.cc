@@ -82,7 +82,7 @@ class SpillingFile final : public WritableFile {
 std::shared_ptr<WritableFile> TemporaryFile() { return std::make_shared<SpillingFile>(); }
 
 uint64_t AvailableTemporarySpace() {
-  struct statvfs status {};
+  struct statvfs status{};
   return statvfs(TemporaryFolder().c_str(), &status) == 0 ? status.f_bavail * status.f_frsize : 0;
 }
 

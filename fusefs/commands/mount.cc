@@ -53,7 +53,7 @@ void LeaveTerminal() {
 ExitCode AwaitDaemon(pid_t daemon, const Descriptor& ready, const std::string& point) {
   char byte = 0;
   if (TEMP_FAILURE_RETRY(read(ready.get(), &byte, 1)) == 1) {
-    struct statvfs status {};
+    struct statvfs status{};
     if (statvfs(point.c_str(), &status) != 0) FailSystem(point, "get an answer from the mount");
     return ExitCode::kSuccess;
   }

@@ -127,7 +127,7 @@ void Filesystem::NoteChange() {
 }
 
 struct stat Filesystem::StatusOf(const Attributes& attributes) const {
-  struct stat status {};
+  struct stat status{};
   status.st_ino = attributes.inode;
   status.st_mode = attributes.IsSymlink() ? attributes.mode : attributes.mode & ~options_.umask;
   status.st_nlink = attributes.links;
@@ -338,7 +338,7 @@ void Filesystem::List(fuse_req_t request, NodeId id, size_t size, off_t offset,
 void Filesystem::GetUsage(fuse_req_t request, NodeId /*id*/) {
   constexpr uint64_t kSmallestFile = 128;
   const Usage usage = container_.GetUsage();
-  struct statvfs status {};
+  struct statvfs status{};
   status.f_bsize = status.f_frsize = kBlockSize;
   status.f_bfree = status.f_bavail = usage.available_size / kBlockSize;
   status.f_blocks = status.f_bfree + (usage.stored_size + kBlockSize - 1) / kBlockSize;

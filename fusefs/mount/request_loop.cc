@@ -36,7 +36,7 @@ sigset_t EndingSignals() {
 void RequestLoop::BlockSignals() {
   const sigset_t signals = EndingSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  struct sigaction interrupt {};
+  struct sigaction interrupt{};
   interrupt.sa_handler = [](int) {};
   sigaction(kInterruptSignal, &interrupt, nullptr);
   std::signal(SIGPIPE, SIG_IGN);

@@ -23,8 +23,7 @@ class RequestLoop {
   static void BlockSignals();
 
   // `on_lost` runs at once, on each thread that learns that the mount is gone.
-  explicit RequestLoop(
-      fuse_session* session, std::function<void()> on_lost = [] {});
+  explicit RequestLoop(fuse_session* session, std::function<void()> on_lost = [] {});
 
   // Returns when the mount is gone, or after such a signal. `before_stopping` runs on another
   // thread while requests are still served.

@@ -21,7 +21,7 @@ Descriptor OpenCached(int directory, const std::string& path, uint64_t flags, ui
 
 // All zeros on failure.
 struct statx CachedStatus(int file, const char* path = "") {
-  struct statx status {};
+  struct statx status{};
   statx(file, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status);
   return status;
 }

@@ -28,13 +28,13 @@ TaskOptions InterruptibleTask() { return {TerminalProgress(), &SignalCancellatio
 
 void CancelOnSignals() {
   SignalCancellation();  // The handler must not be the one to make it.
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = NoteSignal;
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     // There is no SA_RESTART, since a wait for input has to end. Only a second Ctrl-C means haste:
     // a closing terminal sends SIGHUP twice, and timeout(1) does the same with SIGTERM.
     action.sa_flags = number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0;
-    struct sigaction before {};
+    struct sigaction before{};
     sigaction(number, nullptr, &before);
     if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);  // As under nohup.
   }

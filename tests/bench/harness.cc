@@ -12,7 +12,7 @@
 namespace seqfs::bench {
 namespace {
 
-double Median(const std::vector<Sample>& samples, double Sample::*field) {
+double Median(const std::vector<Sample>& samples, double Sample::* field) {
   std::vector<double> values;
   values.reserve(samples.size());
   for (const Sample& sample : samples) values.push_back(sample.*field);

@@ -33,7 +33,7 @@ class DiskCounter {
  public:
   void AddFolder(const std::string& folder) {
     for (const std::string& path : PathsIn(folder)) {
-      struct stat status {};
+      struct stat status{};
       if (lstat(path.c_str(), &status) != 0) continue;
       Add(NameOf(path), status);
       if (S_ISDIR(status.st_mode)) AddFolder(path);
@@ -45,7 +45,7 @@ class DiskCounter {
     for (const std::string& link : DescriptorsOf(daemon)) {
       std::error_code error;
       const std::string path = std::filesystem::read_symlink(link, error);
-      struct stat status {};
+      struct stat status{};
       if (path.ends_with(kSuffix) && stat(link.c_str(), &status) == 0) {
         Add(NameOf(std::string_view(path).substr(0, path.size() - kSuffix.size())), status);
       }

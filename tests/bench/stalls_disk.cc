@@ -102,7 +102,7 @@ void BenchGrowingFile(const Settings& settings) {
   const uint64_t size = std::max(settings.Scaled(1500 * kMB), 600 * kMB);
   const Growth alone = WriteOneLargeFile(size, false);
   const Growth beside_log = WriteOneLargeFile(size, true);
-  const auto print = [&](const char* what, const char* unit, double Growth::*figure) {
+  const auto print = [&](const char* what, const char* unit, double Growth::* figure) {
     PrintFigure(fmt::format("a file of {} MB beside a log: {}", size / kMB, what), unit,
                 beside_log.*figure, "alone", alone.*figure);
   };

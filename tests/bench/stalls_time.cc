@@ -142,7 +142,7 @@ void BenchCallsDuringFoldAndCommit(const Settings& settings, const FoldCase& sub
     std::this_thread::sleep_for(500ms);  // For what the daemon tidies up afterwards.
     const SlowestCalls ours = on_mount.Stop();
     const SlowestCalls floor = on_plain.Stop();
-    const auto print = [&](const char* call, double SlowestCalls::*slowest) {
+    const auto print = [&](const char* call, double SlowestCalls::* slowest) {
       PrintFigure(
           fmt::format("{}: slowest {} during {} ({:.1f} s)", title, call, event, duration / 1000),
           "ms", ours.*slowest, "plain directory", floor.*slowest);

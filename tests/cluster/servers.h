@@ -16,7 +16,7 @@ constexpr size_t kBlockSize = 128 << 10;
 constexpr size_t kPageSize = 3;
 
 // Each needs escaping in a URL, or looks as if it had been escaped.
-constexpr std::array kAwkwardNames{"a b",   "a%20b", "a+b", "100%",   "day=1&x",
+constexpr std::array kAwkwardNames{"a b",   "a%20b", "a+b", "100%",    "day=1&x",
                                    "what?", "a?b=c", "#1",  "café ☕", "a;b,~'(*)@"};
 
 // Every seed gives the same sizes and offsets.

@@ -25,7 +25,7 @@ constexpr double kForever = 1e9;
 constexpr size_t kLargestStoredFile = size_t{128} << 10;
 
 struct Inode {
-  struct stat status {};
+  struct stat status{};
   fuse_ino_t parent = 0;
   std::string name;
   std::string content;

@@ -237,8 +237,7 @@ TEST_CASE("the meddling fails when a manifest's lineage cannot be relied on") {
   const Forgery trusts_any_journal = ForgeManifest([](const Layout& copy, Manifest& manifest) {
     const std::string path = copy.Hidden(kJournalName);
     if (!copy.storage->Stat(path)) return;
-    manifest.lineage.commit =
-        JournalChain(copy).manifest().lineage.commit;
+    manifest.lineage.commit = JournalChain(copy).manifest().lineage.commit;
   });
   const Forgery forgets_parts = ForgeManifest(
       [](const Layout&, Manifest& manifest) { manifest.lineage.retired_parts.clear(); });

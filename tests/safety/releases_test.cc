@@ -132,9 +132,8 @@ TEST_CASE("a writer of release 0.1.0 that is still running keeps others out") {
     {
       // That release showed itself with a read lock on the first byte of the container.
       const Descriptor held(open((scratch / name).c_str(), O_RDONLY | O_CLOEXEC));
-      struct flock request {
-        .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0
-      };
+      struct flock request{
+          .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0};
       REQUIRE(fcntl(held.get(), F_OFD_SETLK, &request) == 0);
       CHECK_SAYS(MessageOf([&] { Store(scratch / name, {{"b", "2"}}); }), "is writing to it");
     }

@@ -78,7 +78,7 @@ void CrashStorage::Do(const Write& write, std::string& bytes) {
   if (write.bytes) bytes.replace(write.offset, write.bytes->size(), *write.bytes);
 }
 
-void CrashStorage::Do(const Move& move, Content Inode::*view) {
+void CrashStorage::Do(const Move& move, Content Inode::* view) {
   if (move.from.directory != 0) {
     auto& children = (inodes_.at(move.from.directory).*view).children;
     const auto child = children.find(move.from.name);

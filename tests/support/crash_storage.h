@@ -79,7 +79,7 @@ class CrashStorage final : public Storage {
   [[nodiscard]] size_t Require(const std::string& path) const;
   [[nodiscard]] Name NameAt(const std::string& path) const;
   size_t Add(const std::string& path, uint32_t mode);
-  void Do(const Move& move, Content Inode::*view);
+  void Do(const Move& move, Content Inode::* view);
   void Persist(const std::function<bool(const Move&)>& is_chosen);
   static void Do(const Write& write, std::string& bytes);
   void CollectFiles(size_t directory, const std::string& path, Files& files) const;

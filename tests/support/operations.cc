@@ -86,7 +86,7 @@ int DirectorySubject::Call(const Operation& operation) {
                                    static_cast<off_t>(operation.number)));
   };
   const auto open_regular = [&] {
-    struct stat status {};
+    struct stat status{};
     if (lstat(path.c_str(), &status) != 0) return Descriptor();
     errno = EINVAL;
     return Descriptor(S_ISREG(status.st_mode) ? open(path.c_str(), O_RDWR | O_CLOEXEC) : -1);
@@ -136,7 +136,7 @@ int DirectorySubject::Call(const Operation& operation) {
 
 State DirectorySubject::Describe() const {
   State state;
-  struct stat status {};
+  struct stat status{};
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root_)) {
     if (lstat(entry.path().c_str(), &status) != 0) FailSystem(entry.path().string(), "stat");
     std::string content;

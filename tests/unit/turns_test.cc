@@ -112,7 +112,7 @@ struct TemporaryUse {
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
       std::error_code error;
       const std::string target = std::filesystem::read_symlink(entry, error);
-      struct stat status {};
+      struct stat status{};
       if (NameOf(target).starts_with("seqfs-") && target.ends_with(" (deleted)") &&
           stat(entry.path().c_str(), &status) == 0) {
         ++descriptors;
