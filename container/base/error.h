@@ -37,6 +37,7 @@ class Error : public std::runtime_error {
   static constexpr ErrorKind KindOf(int code) {
     switch (code) {
       case EREMOTEIO:
+      case EREMCHG:  // The server no longer has the file that was opened.
         return ErrorKind::kServer;
       case ENOSPC:
       case EDQUOT:

@@ -19,8 +19,7 @@ bool Core::CanRetry(const Error& error, uint64_t seen, int tries) {
   }
   const bool needs_names = dynamic_cast<const NeedsScanError*>(&error) != nullptr ||
                            dynamic_cast<const TableDamageError*>(&error) != nullptr;
-  const bool may_be_retired =
-      !writer_ && (error.code() == EIO || error.kind() == ErrorKind::kServer);
+  const bool may_be_retired = !writer_ && (error.code() == EIO || error.code() == EREMCHG);
   if (!needs_names && !may_be_retired) return false;
 
   const auto lock = reader_->LockBase();

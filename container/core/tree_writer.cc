@@ -86,15 +86,11 @@ void TreeWriter::Open(Serial last_serial) {
   OpenLocked(last_serial);
 }
 
-void TreeWriter::Freeze(const std::shared_ptr<Journal>& successor) {
-  auto lock = reader_.LockTree();
-  tree_.PrepareFreeze();
-  if (successor) work_.journal().active()->HandOverTo(*successor);
+void TreeWriter::FreezeTree(std::unique_lock<std::shared_mutex> lock) {
   const auto frozen = tree_.Freeze();
   frozen_change_count_ = frozen->change_count;
   work_.budget().NoteFreeze();
-  if (successor) {
-    work_.journal().Activate(successor);
+  if (work_.journal().active()) {
     OpenLocked(kRootSerial);
     state_ = State::kStoring;
   } else {
@@ -104,16 +100,23 @@ void TreeWriter::Freeze(const std::shared_ptr<Journal>& successor) {
   tree_.ReleaseFrozen(*frozen);
 }
 
+void TreeWriter::Freeze(const std::shared_ptr<Journal>& successor) {
+  auto lock = reader_.LockTree();
+  tree_.PrepareFreeze();
+  if (successor) work_.journal().active()->HandOverTo(*successor);
+  work_.journal().Activate(successor);
+  FreezeTree(std::move(lock));
+}
+
 bool TreeWriter::FreezeIfUnchanged() {
-  const auto lock = reader_.LockTree();
+  auto lock = reader_.LockTree();
   // Only a later file of the journal can stay when the first is replaced.
   const Journal& active = editor_->journal();
   if (!IsLaterJournalFile(NameOf(active.path())) || !active.runs().empty() || active.has_failed()) {
     return false;
   }
-  frozen_change_count_ = tree_.change_count();
-  work_.budget().NoteFreeze();
-  state_ = State::kStoring;
+  tree_.PrepareFreeze();  // The tree may still hold what was replayed from the files before it.
+  FreezeTree(std::move(lock));
   return true;
 }
 

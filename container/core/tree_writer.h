@@ -81,6 +81,7 @@ class TreeWriter {
  private:
   std::unique_lock<std::shared_mutex> LockWhenReady(absl::FunctionRef<void()> get_ready);
   // These need the tree's lock.
+  void FreezeTree(std::unique_lock<std::shared_mutex> lock);
   void OpenLocked(Serial last_serial);
   void CloseLocked();
   void AbandonStreamLocked();

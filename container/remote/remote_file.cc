@@ -26,6 +26,7 @@ struct Download {
     std::string bytes;
     // A message and not an exception, so that each reader throws an object of its own.
     std::optional<std::string> failure;
+    bool is_replaced = false;
   };
 
   Span span;
@@ -81,7 +82,7 @@ class RemoteFile final : public File {
       if (AbandonmentCheck::IsAbandoned()) Fail(EREMOTEIO, "{}: {}", path_, kGivenUp);
     }
     const Download::Result& result = download.result.get();
-    if (result.failure) throw Error(EREMOTEIO, *result.failure);
+    if (result.failure) throw Error(result.is_replaced ? EREMCHG : EREMOTEIO, *result.failure);
     return result.bytes;
   }
 
@@ -163,6 +164,7 @@ class RemoteFile final : public File {
         remote_->cache->Insert(KeyOf((span.offset + at) / kBlockSize), block, block->size() + 128);
       }
     } catch (const Error& error) {
+      result.is_replaced = error.code() == EREMCHG;
       result.failure = error.what();
     } catch (...) {
       unexpected = std::current_exception();

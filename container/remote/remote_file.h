@@ -17,7 +17,7 @@ struct Remote {
 
 // Reads `object` in blocks through the cache. Blocks that are missing and near each other take one
 // request, and nobody waits for a block that it does not need. A read that fails throws
-// Error(EREMOTEIO).
+// an Error of the kind kServer.
 std::shared_ptr<File> OpenRemoteFile(std::shared_ptr<Remote> remote, std::string path,
                                      Object object);
 

@@ -5,7 +5,7 @@
 namespace seqfs {
 
 void FailReplaced() {
-  Fail(EREMOTEIO, "another program has replaced or removed it; open the container again");
+  Fail(EREMCHG, "another program has replaced or removed it; open the container again");
 }
 
 void AddListed(Objects& objects, const std::string& name, const Object& object) {

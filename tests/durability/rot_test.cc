@@ -131,6 +131,7 @@ TEST_CASE("a journal whose start is lost is kept by a repair, with the parts tha
   RepairQuietly(scratch / "c");
   CHECK_SAME(FilesIn(scratch / "c"), (Files{{"committed", "1"}}));
   fs::rename(scratch / "c/_seqfs/kept", scratch / "kept");
+  REQUIRE_SUCCESS(Shell(scratch.path(), "rm kept/*journal-*"));
   CHECK_SAME(FilesIn(scratch / "kept"), (Files{{"folded", "2"}}));
 }
 

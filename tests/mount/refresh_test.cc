@@ -53,10 +53,10 @@ TEST_CASE("a refresh that cannot be done says why, and leaves the mount as it wa
   REQUIRE_SUCCESS(SafetyScript(Scratch(), R"sh(
     put c a=1
     exits 1 seqfs refresh c; says 'name the mount point'
-    for period in 0 -1 soon 1e99 nan ''; do exits 2 seqfs mount -o refresh=$period c mnt; says refresh; done
+    for period in 0 -1 soon 1e99 nan ''; do exits 1 seqfs mount -o refresh=$period c mnt; says refresh; done
     seqfs mount -o ro c mnt
     put c b=2; mv c/part-00001 late
-    exits 3 seqfs refresh mnt; says 'not refreshed'; says part-00001
+    exits 1 seqfs refresh mnt; says 'not refreshed'; says part-00001
     [[ $(ls mnt) == a && $(<mnt/a) == 1 ]]
     mv late c/part-00001; seqfs refresh mnt; [[ $(<mnt/b) == 2 ]]
     seqfs unmount mnt

@@ -54,12 +54,18 @@ void CheckReplacementIsNoticed(Service service, const Habits& habits) {
 
   const std::string url = site.Url("c/data");
   Mount mount(url);
+  Container container(url);
   CHECK(ReadFile(mount / "1000") == old_files.at("1000"));
+  CHECK(Get(container, "1000") == old_files.at("1000"));
   std::filesystem::rename(site / "new/data", data);
-  for (const std::string name : {"1500", "1700", "1500"})
-    CHECK(ErrnoOf([&] { ReadFile(mount / name); }) == EIO);
-  const std::string log = mount.Unmount();
-  CHECK_SAYS(log, "replaced");
+  for (const std::string name : {"1500", "1700", "1500"}) {
+    CHECK_SAYS(MessageOf([&] { Get(container, name); }), "replaced");
+  }
+  // A mount moves on, and must then forget what it had of the old file.
+  for (const std::string name : {"1500", "1700", "1000"}) {
+    CHECK(ReadFile(mount / name) == new_files.at(name));
+  }
+  mount.Unmount();
   CHECK(Seqfs({"cat", url, "1500"}).out == new_files.at("1500"));
 }
 
@@ -212,7 +218,7 @@ TEST_CASE("a server that is not there is named") {
   }
 }
 
-TEST_CASE("a part that is replaced gives EIO, and none of its bytes") {
+TEST_CASE("a part that is replaced is noticed, and never passes for the old one") {
   if (!CanMount()) return;
   SUBCASE("If-Match") { CheckReplacementIsNoticed(Service::kS3, {}); }
   SUBCASE("ETag") { CheckReplacementIsNoticed(Service::kHttp, {.obeys_if_match = false}); }

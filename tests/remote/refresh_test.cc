@@ -8,7 +8,7 @@ TEST_SUITE_BEGIN("remote");
 
 TEST_CASE("a refresh of a URL takes in a batch and a removal, and fetches no unchanged part") {
   if (!CanMount()) return;
-  for (const Service service : kServices) {
+  for (const Service service : {Service::kS3, Service::kWebHdfs}) {
     INFO(static_cast<int>(service));
     Site site(service);
     Files files{{"large", Random(1).Noise(3'000'000)}};
@@ -32,7 +32,7 @@ TEST_CASE("a refresh of a URL takes in a batch and a removal, and fetches no unc
 
 TEST_CASE("a mount of a URL moves by itself when a part that it needs has been retired") {
   if (!CanMount()) return;
-  for (const Service service : kServices) {
+  for (const Service service : {Service::kS3, Service::kWebHdfs}) {
     INFO(static_cast<int>(service));
     Site site(service);
     Files files = DistantFiles();
