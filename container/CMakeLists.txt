@@ -2,9 +2,12 @@ find_package(absl REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
 set(modules libdeflate liblz4 liblzma libzstd snappy zlib)
+if(SEQFS_LZO)
+  list(APPEND modules lzo2)
+endif()
 if(SEQFS_REMOTE)
-  find_package(nlohmann_json REQUIRED)
   # All libraries are looked for in the first module's folder first, and these are the ones that
   # people bring in a prefix of their own.
   list(PREPEND modules libcrypto libcurl pugixml)
@@ -21,12 +24,12 @@ target_link_libraries(seqfs_container
   PUBLIC absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
          absl::strings fmt::fmt Threads::Threads
   PRIVATE BZip2::BZip2 LibArchive::LibArchive PkgConfig::SEQFS_LIBRARIES
-          $<BUILD_INTERFACE:$<$<BOOL:${SEQFS_REMOTE}>:nlohmann_json::nlohmann_json>>)
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The public headers include only each other and the standard library.
 set(public_headers
   check.h codec_names.h container.h content.h convert.h extract.h info.h location.h node.h
-  options.h pack.h walk.h
+  options.h pack.h records.h walk.h
   base/abandonment.h base/attributes.h base/descriptor.h base/error.h base/observer.h base/path.h
   base/task.h base/text.h)
 

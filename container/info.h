@@ -49,10 +49,16 @@ struct ContainerInfo {
   // What repairs and commits have set aside, and seqfs never removes. Empty if there is nothing.
   std::string kept_path{};
   uint64_t kept_size = 0;
+  bool may_lack_files = false;  // As Container::MayLackFiles.
+  // Unless it is empty, only the classes, the compression and the metadata are filled in, from the
+  // header of the first part that cannot be read.
+  std::string why_not_readable{};
 };
 
 // Reads all names, and no content.
 ContainerInfo Describe(Container& container);
+// The same for a path or a URL, even if its codec is one with which it cannot be opened.
+ContainerInfo Describe(const std::string& container);
 
 // The key that the name has, or will have once it is committed: the bytes of a string, a number in
 // decimal, and any other class in hex. Empty for a name without a record. `path` is normal.

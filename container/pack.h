@@ -40,9 +40,9 @@ struct PackResult {
 };
 
 // Adds the sources to a local container, which is made if it is missing, and commits them as one
-// batch. A source is a folder, which stands for its contents; a file; a tar or zip archive; a pipe
-// with a tar in it; or "-" for a tar on standard input. A file replaces one of the same name that
-// the container already had.
+// batch. A source is a folder, which stands for its contents; a file; a tar, zip or HAR archive; a
+// pipe with a tar in it; or "-" for a tar on standard input. A file replaces one of the same name
+// that the container already had.
 //
 // What cannot be read or stored is reported and left out, and the rest is packed. Any other failure
 // throws, and so does cancellation. No file has then been added, and a new container does not

@@ -1,6 +1,7 @@
 #include "fusefs/command_line.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
@@ -45,6 +46,8 @@ class CommandLine {
     AddRefresh();
     AddList();
     AddCat();
+    AddText();
+    AddLoad();
     AddPack();
     AddExtract();
     AddConvert();
@@ -110,7 +113,8 @@ class CommandLine {
   }
 
   static std::vector<CLI::Option*> AddCreateOptions(CLI::App& command, CreateOptions& options,
-                                                    bool shows_defaults = true) {
+                                                    bool shows_defaults = true,
+                                                    const char* usual_mode = "record") {
     const auto help = [&](const std::string& text, const char* fallback) {
       return shows_defaults ? fmt::format("{}; {} by default", text, fallback) : text;
     };
@@ -131,7 +135,7 @@ class CommandLine {
     };
     return {command
                 .add_option_function<std::string>("--compress", take_compression,
-                                                  help("none, record or block", "record"))
+                                                  help("none, record or block", usual_mode))
                 ->type_name("MODE"),
             command
                 .add_option_function<std::string>(
@@ -211,6 +215,90 @@ class CommandLine {
     command.add_option("PATH", cat_.paths, "Keys, or files in it")->required();
   }
 
+  static void AddStyleOptions(CLI::App& command, RecordStyle& style,
+                              const std::string& values_help) {
+    auto* json = command.add_flag_callback(
+        "--json", [&style] { style = RecordStyle::kJson; },
+        "JSON Lines, with the members key and value; no byte is lost");
+    command.add_flag_callback(
+               "--values", [&style] { style = RecordStyle::kValues; }, values_help)
+        ->excludes(json);
+  }
+
+  // `check` throws if the argument is wrong.
+  static void AddClassOption(CLI::App& command, const std::string& name, std::string& target,
+                             const std::string& help, auto check) {
+    const auto take = [&target, check](const std::string& typed) {
+      check(typed);
+      target = typed;
+    };
+    command.add_option_function<std::string>(name, take, help)->type_name("CLASS");
+  }
+
+  void AddText() {
+    auto& command = Add("text", "Print records in stored order, as 'hadoop fs -text' does",
+                        "  seqfs text job-output --limit 10\n"
+                        "  seqfs text /warehouse/visits --values | grep error\n"
+                        "  seqfs text s3://logs/today --json --follow",
+                        text_);
+    command
+        .add_option("CONTAINER", text_.containers,
+                    "A SequenceFile, a MapFile, a folder of them or a\n"
+                    "partitioned table; a path, or a webhdfs, s3 or https URL")
+        ->required();
+    PrintOptions& printing = text_.printing;
+    AddStyleOptions(command, printing.style, "Only each value's content, and a newline");
+    const auto take_limit = [this](const std::string& typed) {
+      if (!absl::SimpleAtoi(typed, &text_.limit.emplace()))
+        throw Error(EINVAL, "--limit takes a number of records");
+    };
+    command
+        .add_option_function<std::string>("-n,--limit", take_limit, "Stop after this many records")
+        ->type_name("N");
+    command.add_flag("-f,--follow", text_.follows, "Go on as parts grow and appear");
+    AddClassOption(command, "--key-class", printing.key_type, "Decode keys as this class",
+                   CheckType);
+    AddClassOption(command, "--value-class", printing.value_type,
+                   "The same for values, as in ArrayWritable:Text", CheckType);
+    const auto take_types = [&printing](const std::vector<std::string>& pairs) {
+      for (const std::string& pair : pairs) {
+        const size_t sign = pair.find('=');
+        if (sign == std::string::npos)
+          throw Error(EINVAL,
+                      "--class takes NAME=CLASS, as in com.example.Tags=ArrayWritable:Text");
+        CheckType(printing.types[pair.substr(0, sign)] = pair.substr(sign + 1));
+      }
+    };
+    command
+        .add_option_function<std::vector<std::string>>("--class", take_types,
+                                                       "The same for a class wherever it occurs")
+        ->type_name("NAME=CLASS")
+        ->allow_extra_args(false);
+  }
+
+  void AddLoad() {
+    auto& command =
+        Add("load", "Make a container from lines, or append them to one",
+            "  seqfs load numbers.seq numbers.tsv --key-class IntWritable\n"
+            "  seqfs load /warehouse/visits rows.txt --values --key-class BytesWritable\n"
+            "  seqfs text events --json | seqfs load events.map --json",
+            load_);
+    command
+        .add_option("CONTAINER", load_.container,
+                    "Made if it is missing: NAME.seq is a SequenceFile,\n"
+                    "NAME.map a MapFile, any other name a folder of parts")
+        ->required();
+    command.add_option("FILE", load_.source,
+                       "Lines of a key, a tab and a value; by default\nstandard input");
+    LoadRecordsOptions& options = load_.options;
+    AddStyleOptions(command, options.style, "Each line is a value, and gets an empty key");
+    AddClassOption(command, "--key-class", options.key_class,
+                   "Such as IntWritable; Text by default", FullClassName);
+    AddClassOption(command, "--value-class", options.value_class, "The same for values",
+                   FullClassName);
+    AddCreateOptions(command, options.create, true, "block");
+  }
+
   void AddPack() {
     auto& command = Add("pack", "Make a container from files, or add them to one",
                         "  seqfs pack photos ~/Pictures\n"
@@ -224,7 +312,7 @@ class CommandLine {
         ->required();
     command
         .add_option("SOURCE", pack_.sources,
-                    "A folder (its contents), a file, a tar or zip archive,\n"
+                    "A folder (its contents), a file, a tar, zip or HAR archive,\n"
                     "or - for a tar on standard input")
         ->required();
     AddCreateOptions(command, pack_.create_options);
@@ -290,6 +378,8 @@ class CommandLine {
   RefreshCommand refresh_;
   ListCommand list_;
   CatCommand cat_;
+  TextCommand text_;
+  LoadCommand load_;
   PackCommand pack_;
   ExtractCommand extract_;
   ConvertCommand convert_;

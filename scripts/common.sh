@@ -60,8 +60,8 @@ install_build_packages() {
 }
 
 install_test_packages() {
-  install_build_packages bindfs bzip2 git libcpp-httplib-dev lz4 openssl rsync sqlite3 strace \
-    unzip vim-tiny xz-utils zip zstd "$@"
+  install_build_packages bindfs bzip2 git libcpp-httplib-dev liblzo2-dev lz4 openssl rsync \
+    sqlite3 strace unzip vim-tiny xz-utils zip zstd "$@"
 }
 
 # install_from_conda_forge FOLDER PACKAGE...: does nothing if the folder has just those already.

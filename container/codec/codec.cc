@@ -12,11 +12,17 @@ namespace {
 struct KnownCodec {
   std::string_view name;
   std::string_view class_name;
-  const Codec& (*get)();
+  const Codec& (*get)();  // Null if it was left out of the build.
 };
 
+#if SEQFS_LZO
+constexpr auto kLzo = LzoCodec;
+#else
+constexpr std::nullptr_t kLzo = nullptr;
+#endif
+
 // The first row with a name gives the class that new containers get.
-constexpr std::array<KnownCodec, 10> kCodecs{{
+constexpr std::array<KnownCodec, 13> kCodecs{{
     {"snappy", "org.apache.hadoop.io.compress.SnappyCodec", SnappyCodec},
     {"lz4", "org.apache.hadoop.io.compress.Lz4Codec", Lz4Codec},
     {"zlib", kDefaultCodecClass, ZlibCodec},
@@ -27,6 +33,9 @@ constexpr std::array<KnownCodec, 10> kCodecs{{
     {"zstd", "io.airlift.compress.zstd.ZstdCodec", ZstdCodec},
     {"snappy", "io.airlift.compress.snappy.SnappyCodec", SnappyCodec},
     {"lz4", "io.airlift.compress.lz4.Lz4Codec", Lz4Codec},
+    {"lzo", "com.hadoop.compression.lzo.LzoCodec", kLzo},
+    {"lzo", "org.apache.hadoop.io.compress.LzoCodec", kLzo},
+    {"lzo", "io.airlift.compress.lzo.LzoCodec", kLzo},
 }};
 
 const KnownCodec* FindKnown(std::string_view class_name) {
@@ -56,7 +65,13 @@ void Codec::Decode(std::string_view stored, size_t expected, size_t limit, std::
 
 const Codec* FindCodec(std::string_view class_name) {
   const KnownCodec* known = FindKnown(class_name);
-  return known != nullptr ? &known->get() : nullptr;
+  return known != nullptr && known->get != nullptr ? &known->get() : nullptr;
+}
+
+std::string_view RemedyForCodec(std::string_view class_name) {
+  return FindKnown(class_name) != nullptr
+             ? "build seqfs with -DSEQFS_LZO=ON, which is off because of the licence of liblzo2"
+             : "have Hadoop rewrite the file with another";
 }
 
 std::string CodecClassOf(std::string_view name) {
@@ -66,6 +81,8 @@ std::string CodecClassOf(std::string_view name) {
     if (absl::EqualsIgnoreCase(typed, std::string(known.name)) ||
         absl::EndsWithIgnoreCase("." + class_name, "." + typed + "Codec") ||
         absl::EndsWithIgnoreCase("." + class_name, "." + typed)) {
+      if (known.get == nullptr)
+        Fail(ENOTSUP, "no {} here; {}", known.name, RemedyForCodec(class_name));
       return class_name;
     }
   }

@@ -42,6 +42,8 @@ class Codec {
 
 // Null if the class is not supported.
 const Codec* FindCodec(std::string_view class_name);
+// What a user can do about such a class.
+std::string_view RemedyForCodec(std::string_view class_name);
 
 constexpr std::string_view kDefaultCodecClass = "org.apache.hadoop.io.compress.DefaultCodec";
 
@@ -51,5 +53,6 @@ const Codec& Bzip2Codec();
 const Codec& SnappyCodec();
 const Codec& Lz4Codec();
 const Codec& ZstdCodec();
+const Codec& LzoCodec();
 
 }  // namespace seqfs

@@ -62,6 +62,20 @@ class Zstd final : public StreamCodec {
                                               plain.data(), plain.size())));
   }
 
+  void Decode(std::string_view stored, size_t expected, size_t limit,
+              std::string& out) const override {
+    thread_local const DecompressContext context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+    if (!context) throw std::bad_alloc();
+    out.resize(std::min(expected, limit));
+    const size_t size =
+        ZSTD_decompressDCtx(context.get(), out.data(), out.size(), stored.data(), stored.size());
+    if (ZSTD_isError(size) == 0) {
+      out.resize(size);
+    } else {  // Larger than expected, or damage.
+      Codec::Decode(stored, expected, limit, out);
+    }
+  }
+
   [[nodiscard]] std::unique_ptr<Pump> NewCompressor() const override {
     return std::make_unique<ZstdCompressor>();
   }

@@ -9,18 +9,6 @@
 namespace seqfs {
 namespace {
 
-// Even root takes a container without write permission as one that is not meant to change.
-std::string WhyNotWritable(const Layout& layout) {
-  if (layout.storage->IsRemote()) return "it is remote";
-  if ((layout.access.mode & S_IWUSR) == 0 || !layout.storage->CanWrite(layout.path)) {
-    return "there is no permission to write to it";
-  }
-  if (!layout.storage->CanWrite(layout.Root())) {
-    return "there is no permission to write to its folder";
-  }
-  return {};
-}
-
 Layout FindOrCreate(const std::string& path, const OpenOptions& options,
                     const std::shared_ptr<Cache>& cache) {
   if (options.create || options.access > Access::kWriteIfPossible) RequireLocal(path);
@@ -41,7 +29,7 @@ Core::Core(const std::string& path, OpenOptions options, Condition::OnFault on_f
 
 std::unique_ptr<Tenure> Core::Lock() {
   condition_.StopWriting(options_.access == Access::kRead ? "it was opened for reading"
-                                                          : WhyNotWritable(layout_));
+                                                          : layout_.WhyNotWritable());
   if (condition_.state() != Condition::State::kWritable) return nullptr;
   try {
     return std::make_unique<Tenure>(layout_, options_.mount_point);

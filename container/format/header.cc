@@ -112,9 +112,7 @@ Header ReadHeader(const File& file) {
     FailDamaged("the header is cut short or damaged ({}); copy the file again", error.what());
   }
   if (header.compression != Compression::kNone && FindCodec(header.codec_class) == nullptr) {
-    throw UnsupportedFileError(ENOTSUP,
-                               fmt::format("the codec {} is not supported", header.codec_class),
-                               "have Hadoop rewrite the file with another");
+    throw UnknownCodecError(std::move(header));
   }
   return header;
 }

@@ -58,6 +58,23 @@ class ForeignFormatError : public UnsupportedFileError {
       : UnsupportedFileError(EINVAL, problem, remedy) {}
 };
 
+// The header is sound, and the records cannot be read.
+class UnknownCodecError : public UnsupportedFileError {
+ public:
+  // `path` may be empty.
+  explicit UnknownCodecError(Header header, const std::string& path = {})
+      : UnsupportedFileError(ENOTSUP,
+                             (path.empty() ? "" : path + ": ") + "the codec " + header.codec_class +
+                                 " is not supported",
+                             RemedyForCodec(header.codec_class)),
+        header_(std::make_shared<Header>(std::move(header))) {}
+
+  [[nodiscard]] const Header& header() const { return *header_; }
+
+ private:
+  std::shared_ptr<const Header> header_;  // Copying an exception must not fail.
+};
+
 // Throws ForeignFormatError, DamageError, or UnsupportedFileError with ENOTSUP for a SequenceFile
 // of an unknown version or codec.
 Header ReadHeader(const File& file);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 
 #include "container/base/fail.h"
 #include "container/storage/input.h"
@@ -57,6 +58,10 @@ T ParseNumber(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> SimpleClassNames() {
+  return kClasses | std::views::transform(&KnownClass::name) | std::ranges::to<std::vector>();
+}
 
 Writable::Writable(std::string_view class_name) {
   for (const KnownClass& known : kClasses) {
@@ -124,6 +129,10 @@ std::string Writable::Serialize(std::string_view payload) const {
 
 int64_t Writable::Integer(std::string_view serialized) const {
   Input in(serialized);
+  return ReadInteger(in);
+}
+
+int64_t Writable::ReadInteger(Input& in) const {
   return kind_ == Kind::kVariableInteger ? in.VLong() : SignExtend(in.BigEndian(width_), width_);
 }
 

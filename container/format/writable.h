@@ -4,14 +4,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "container/storage/storage.h"
+#include "container/storage/input.h"
 
 namespace seqfs {
 
 constexpr std::string_view kTextClass = "org.apache.hadoop.io.Text";
 constexpr std::string_view kBytesClass = "org.apache.hadoop.io.BytesWritable";
 constexpr std::string_view kLongClass = "org.apache.hadoop.io.LongWritable";
+
+// The names of the classes that Writable knows.
+std::vector<std::string_view> SimpleClassNames();
 
 // What seqfs knows about one key or value class. Malformed bytes throw DamageError.
 class Writable {
@@ -35,6 +39,8 @@ class Writable {
   explicit Writable(std::string_view class_name);
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  // Of a number, of a fixed-size object, or of a fixed-size length prefix.
+  [[nodiscard]] size_t width() const { return width_; }
   // A length, then that many bytes.
   [[nodiscard]] bool IsByteString() const { return kind_ <= Kind::kUtf8; }
   // A number or a boolean.
@@ -57,6 +63,12 @@ class Writable {
   void AppendPrefix(std::string& out, uint64_t payload_size) const;
   [[nodiscard]] std::string Serialize(std::string_view payload) const;
 
+  // These read one object: a byte string's payload, and a scalar as an integer or a float's bits.
+  std::string_view ReadPayload(Input& in) const {
+    return in.Take(kind_ == Kind::kText ? in.Size() : in.BigEndian(width_));
+  }
+  int64_t ReadInteger(Input& in) const;
+
   // A scalar in decimal.
   [[nodiscard]] std::string Print(std::string_view serialized) const;
   // The scalar that prints as exactly `text`, if there is one.
@@ -71,7 +83,7 @@ class Writable {
   [[nodiscard]] int64_t Integer(std::string_view serialized) const;
 
   Kind kind_ = Kind::kUnknown;
-  size_t width_ = 0;  // Of a number, of a fixed-size object, or of a fixed-size length prefix.
+  size_t width_ = 0;
 };
 
 }  // namespace seqfs

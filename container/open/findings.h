@@ -23,6 +23,8 @@ struct Findings {
   bool has_uncommitted_member = false;
   // The containers in it have locks and catalogs of their own, which a change to it would ignore.
   bool is_folder_of_containers = false;
+  // Only the parts were listed, and there is a journal with changes to them.
+  bool has_passed_over_journal = false;
   // A commit has passed its commit point, and a reader shows it as if it were finished.
   bool has_unfinished_commit = false;
 };

@@ -48,10 +48,15 @@ class Loader {
     if (is_member_ && (std::exchange(hidden_.journal, nullptr) ||
                        layout().storage->Stat(layout().Hidden(kIntentName)))) {
       findings_.has_uncommitted_member = true;
-      findings_.losses.push_back(
-          fmt::format("{0}: it has uncommitted changes, which show only when it is opened itself; "
-                      "run 'seqfs commit {0}'",
-                      layout().path));
+      (options_.lists_parts_only ? findings_.notes : findings_.losses)
+          .push_back(fmt::format(
+              "{0}: it has uncommitted changes, which show only when it is opened itself; "
+              "run 'seqfs commit {0}'",
+              layout().path));
+    }
+    if (hidden_.journal && options_.lists_parts_only) {
+      findings_.has_passed_over_journal = true;
+      hidden_.journal.reset();
     }
     if (hidden_.journal && options_.only_journal_of &&
         hidden_.journal->manifest().lineage.commit != *options_.only_journal_of) {
@@ -59,6 +64,7 @@ class Loader {
     }
     FindParts();
     if (hidden_.journal) LoadJournalBase();
+    if (options_.lists_parts_only) ListParts();
     if (!loaded_.snapshot) LoadCommitted();
     NoteLeftoversAmongParts();
     return std::move(loaded_);
@@ -77,7 +83,9 @@ class Loader {
     if (trusts && !FitOf(*newest, survey_, files_).is_exact) {
       survey_ = SurveyParts(layout(), *files_.pool, newest);
     }
-    if (survey_.parts.empty() && newest == nullptr) RefuseEmptyFolder(layout(), survey_);
+    if (survey_.parts.empty() && newest == nullptr && !options_.allows_no_parts) {
+      RefuseEmptyFolder(layout(), survey_);
+    }
     files_.layout.access.mode &= survey_.mode | S_ISGID;
     for (const std::string& stray : survey_.strays) findings_.notes.push_back("skipped " + stray);
     for (const Survey::Damaged& file : survey_.damaged) findings_.faults.push_back(file.message);
@@ -110,6 +118,25 @@ class Loader {
         layout().Hidden(kJournalName) +
         ": its changes are to parts that another program has since replaced, "
         "so they are not shown");
+  }
+
+  void ListParts() {
+    if (hidden_.committed) NoteFit(FitOf(*hidden_.committed, survey_, files_));
+    std::ranges::sort(survey_.members);
+    for (const std::string& name : survey_.members) {
+      if (const auto member = MemberLayout(name)) LoadMember(name, *member);
+    }
+    // The manifest still knows the header of a part that has lost its own.
+    for (PartInfo& part : survey_.parts) {
+      const PartInfo* known =
+          hidden_.committed ? FindPart(hidden_.committed->parts, part.name) : nullptr;
+      if (known != nullptr && known->is_checksummed &&
+          Compare(*known, part, layout(), *files_.pool) != Likeness::kOther) {
+        part.header = known->header;
+      }
+    }
+    loaded_.snapshot =
+        std::make_shared<Snapshot>(files_, ManifestOf(survey_), Catalog{}, Snapshot::Source::kScan);
   }
 
   void LoadCommitted() {
@@ -276,16 +303,7 @@ std::vector<std::string> DescribeGaps(const Snapshot& snapshot) {
   for (const PartInfo& part : snapshot.manifest().parts) {
     const std::string path = snapshot.layout().DataPath(part);
     for (const Gap& gap : part.gaps) {
-      if (gap.StartsAnotherFile()) {
-        lines.push_back(
-            fmt::format("{}: a second header is at offset {}, as if files were joined with cat; "
-                        "the records after it are not shown until a repair takes them in",
-                        path, gap.span.offset));
-        continue;
-      }
-      lines.push_back(fmt::format("{}: skipped {} {} bytes at offset {} ({})", path, gap.span.size,
-                                  gap.span.offset >= part.records_end ? "torn" : "damaged",
-                                  gap.span.offset, gap.cause));
+      lines.push_back(gap.Describe(path, gap.span.offset >= part.records_end));
     }
     if (part.has_doubled_sync) {
       lines.push_back(path + ": skipped a doubled sync entry, at which Hadoop stops reading");

@@ -30,6 +30,10 @@ struct LoadOptions {
   std::optional<uint64_t> only_journal_of{};
   // For a refresh: a scan of the same parts, which stands in if the scan cache has none.
   std::shared_ptr<const Snapshot> earlier_scan{};
+  // For work on records: the snapshot has the committed parts as they are on disk, and no names.
+  // Nothing is scanned, and a journal is only noted in the findings.
+  bool lists_parts_only = false;
+  bool allows_no_parts = false;
 };
 
 // No intent may be in force, or else `layout` previews it.

@@ -61,7 +61,7 @@ void ReplayJournal(const std::shared_ptr<const Snapshot>& snapshot, const LoadOp
 
 Recovered Complete(const Layout& layout, Loaded loaded, const std::optional<FoundIntent>& intent,
                    const LoadOptions& options) {
-  if (LacksHiddenFolder(loaded)) {
+  if (!options.lists_parts_only && LacksHiddenFolder(loaded)) {
     loaded.findings.notes.push_back(
         layout.path +
         ": its hidden folder is not found, so there are no links, empty folders, modes, times or "
@@ -125,7 +125,9 @@ Recovered RecoverInMemory(const Layout& layout, const LoadOptions& options) {
       const auto& journal = recovered.hidden.journal;
       if (journal && !journal->breach().empty() && stamp() != before) continue;
       recovered.findings.has_unfinished_commit = IsInForce(intent);
-      if (is_local && !options.only_journal_of) JudgeStraysIfAtRest(layout, before, recovered);
+      if (is_local && !options.only_journal_of && !recovered.findings.has_passed_over_journal) {
+        JudgeStraysIfAtRest(layout, before, recovered);
+      }
       return recovered;
     } catch (const Error&) {
       if (stamp() == before) throw;

@@ -8,6 +8,7 @@
 
 #include "container/core/core.h"
 #include "container/naming/names.h"
+#include "container/open/storage_for.h"
 #include "container/store/plan.h"
 #include "container/walk.h"
 #include "container/work/kept.h"
@@ -60,6 +61,14 @@ std::vector<ContainerInfo::Group> GroupsOf(const Layout& layout, const Container
   return groups;
 }
 
+ContainerInfo InfoOfHeader(const Header& header) {
+  return {.key_class = header.key_class,
+          .value_class = header.value_class,
+          .compression = header.compression,
+          .codec = std::string(CodecNameOf(header.codec_class)),
+          .metadata = header.metadata};
+}
+
 std::string KeyText(const Writable& key_class, std::string_view key) {
   if (key_class.IsScalar()) return key_class.Print(key);
   const std::string payload(key_class.Payload(key));
@@ -73,15 +82,10 @@ ContainerInfo Describe(Container& container) {
   core.VerifyNames();  // An index does not tell how many records there are.
   const auto snapshot = core.reader().snapshot();
   const Layout& layout = snapshot->layout();
-  const Header& model = snapshot->manifest().model;
-  ContainerInfo info{.shape = layout.shape,
-                     .key_class = model.key_class,
-                     .value_class = model.value_class,
-                     .compression = model.compression,
-                     .codec = std::string(CodecNameOf(model.codec_class)),
-                     .metadata = model.metadata,
-                     .has_uncommitted_changes = core.HasUncommitted(),
-                     .why_not_writable = core.WhyNotEditable()};
+  ContainerInfo info = InfoOfHeader(snapshot->manifest().model);
+  info.shape = layout.shape;
+  info.has_uncommitted_changes = core.HasUncommitted();
+  info.why_not_writable = core.WhyNotEditable();
   for (const PartInfo& part : snapshot->manifest().parts) {
     if (part.is_staged) continue;
     info.parts.push_back({layout.PartPath(part), part.is_map_file, part.records, part.length,
@@ -103,7 +107,21 @@ ContainerInfo Describe(Container& container) {
     ++info.files;
     info.raw_size += file.attributes.size;
   });
+  info.may_lack_files = container.MayLackFiles();
   return info;
+}
+
+ContainerInfo Describe(const std::string& container) {
+  try {
+    Container opened(container);
+    return Describe(opened);
+  } catch (const UnknownCodecError& error) {
+    ContainerInfo info = InfoOfHeader(error.header());
+    info.shape =
+        Layout::Discover(StorageFor(container, std::make_shared<Cache>(kMiB)), container).shape;
+    info.why_not_readable = error.what();
+    return info;
+  }
 }
 
 std::optional<std::string> KeyBehind(Container& container, std::string_view path,

@@ -43,4 +43,7 @@ std::unique_ptr<ArchiveReader> OpenTar(int file, const TaskOptions& task);
 std::unique_ptr<ArchiveReader> OpenZip(int file, const std::string& encoding,
                                        const TaskOptions& task);
 
+// Reads a Hadoop archive, which is a folder.
+std::unique_ptr<ArchiveReader> OpenHar(const std::string& folder, const TaskOptions& task);
+
 }  // namespace seqfs

@@ -1,4 +1,4 @@
-// Packing a tar or zip archive, as a stream.
+// Packing a tar, zip or HAR archive, as a stream.
 
 #include <unistd.h>
 
@@ -35,6 +35,7 @@ class ArchiveSource {
  private:
   [[nodiscard]] std::unique_ptr<ArchiveReader> Open() const {
     const TaskOptions& task = importer_.task();
+    if (kind_ == ArchiveKind::kHar) return OpenHar(source_, task);
     return kind_ == ArchiveKind::kZip ? OpenZip(file_, options_.zip_encoding, task)
                                       : OpenTar(file_, task);
   }

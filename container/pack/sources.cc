@@ -9,7 +9,7 @@
 #include "container/base/path.h"
 #include "container/content.h"
 #include "container/location.h"
-#include "container/storage/storage.h"
+#include "container/parts/layout.h"
 
 namespace seqfs {
 namespace {
@@ -23,6 +23,11 @@ std::optional<ArchiveKind> ArchiveKindOf(const std::string& path) {
     if (name.ends_with(ending)) return ArchiveKind::kTar;
   }
   return std::nullopt;
+}
+
+bool IsHar(const Descriptor& folder) {
+  return faccessat(folder.get(), std::string(kHarIndexName).c_str(), F_OK, 0) == 0 &&
+         faccessat(folder.get(), std::string(kHarMasterIndexName).c_str(), F_OK, 0) == 0;
 }
 
 }  // namespace
@@ -71,6 +76,9 @@ void ImportSource(Importer& importer, const std::string& source, const SourceOpt
     if (resolved.starts_with(path + '/')) {
       throw SourceError(EINVAL, source, "it is part of the container itself");
     }
+  }
+  if (S_ISDIR(status.st_mode) && !options.keeps_archives && IsHar(file)) {
+    return ImportArchive(importer, file.get(), source, ArchiveKind::kHar, options);
   }
   if (S_ISDIR(status.st_mode)) return ImportFolder(importer, std::move(file), source, options.own);
   if (kind && !options.keeps_archives)

@@ -39,7 +39,7 @@ void ImportFolder(Importer& importer, Descriptor folder, const std::string& sour
 // Streams a regular file to `path`.
 void ImportFile(Importer& importer, int file, const std::string& source, const std::string& path);
 
-enum class ArchiveKind { kTar, kZip };
+enum class ArchiveKind { kTar, kZip, kHar };
 void ImportArchive(Importer& importer, int file, const std::string& source, ArchiveKind kind,
                    const SourceOptions& options);
 

@@ -57,7 +57,14 @@ Layout Layout::Discover(std::shared_ptr<Storage> storage, const std::string& pat
   }
   if (attributes->IsDirectory()) {
     disk.Bind(layout.path, layout.path, ".");
-    layout.shape = IsMapFile(disk.List(layout.path)) ? Shape::kMapFile : Shape::kFolder;
+    const auto entries = disk.List(layout.path);
+    if (std::ranges::contains(entries, kHarIndexName, &DirectoryEntry::name) &&
+        std::ranges::contains(entries, kHarMasterIndexName, &DirectoryEntry::name)) {
+      Fail(EINVAL,
+           "{}: not a container but a HAR archive; 'seqfs pack' makes a container of {} files",
+           layout.path, disk.IsRemote() ? "a local copy's" : "its");
+    }
+    layout.shape = IsMapFile(entries) ? Shape::kMapFile : Shape::kFolder;
   } else if (attributes->IsRegular()) {
     layout.shape = Shape::kSequenceFile;
     disk.Bind(parent, parent, ".");
@@ -100,6 +107,18 @@ bool Layout::IsReachedThroughLink(const std::string& inside) const {
     if (storage->IsSymlink(std::string(step))) return true;
   }
   return false;
+}
+
+// Even root takes a container without write permission as one that is not meant to change.
+std::string Layout::WhyNotWritable() const {
+  if (storage->IsRemote()) return "it is remote";
+  if ((access.mode & S_IWUSR) == 0 || !storage->CanWrite(path)) {
+    return "there is no permission to write to it";
+  }
+  if (!storage->CanWrite(Root())) {
+    return "there is no permission to write to its folder";
+  }
+  return {};
 }
 
 Ownership Layout::FileOwner() const {

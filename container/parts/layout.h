@@ -45,6 +45,9 @@ struct Layout {
   // Whether a symbolic link lies on the way from the container to `inside`, or is that itself.
   [[nodiscard]] bool IsReachedThroughLink(const std::string& inside) const;
 
+  // By its place and its permissions. Empty if it is writable.
+  [[nodiscard]] std::string WhyNotWritable() const;
+
   // For what seqfs adds to the container.
   [[nodiscard]] Ownership FileOwner() const;
   [[nodiscard]] Ownership DirectoryOwner() const;
@@ -58,6 +61,10 @@ struct Layout {
 std::string TableName(uint64_t id);
 // Of the hidden folder that lies beside the SequenceFile `name`.
 std::string HiddenFolderNameFor(std::string_view name);
+
+// The two files by which a folder is a Hadoop archive, as `hadoop archive` makes it.
+constexpr std::string_view kHarIndexName = "_index";
+constexpr std::string_view kHarMasterIndexName = "_masterindex";
 
 // Whether a directory with these entries is a MapFile, though perhaps without its index.
 bool IsMapFile(const std::vector<DirectoryEntry>& entries);

@@ -14,18 +14,6 @@ namespace {
 constexpr uint64_t kLargeBlock = 8 * kMiB;
 constexpr uint64_t kWorthSpilling = 128 * kKiB;
 
-// `chunks` starts at a chunk boundary, `offset`, and ends at one or with the content.
-void Verify(const Record& record, uint64_t offset, std::string_view chunks) {
-  if (record.checksums.empty()) return;
-  for (uint64_t done = 0; done < chunks.size(); done += kChecksumChunk) {
-    const uint64_t at = (offset + done) / kChecksumChunk * 4;
-    if (at + 4 > record.checksums.size() ||
-        ChunkChecksum(chunks.substr(done, kChecksumChunk)) != LoadU32(&record.checksums[at])) {
-      FailDamaged("the content fails its checksum");
-    }
-  }
-}
-
 // The whole chunks that hold `size` bytes from `offset`.
 Span ChunksAround(uint64_t offset, uint64_t size, uint64_t content_size) {
   const uint64_t start = offset / kChecksumChunk * kChecksumChunk;
@@ -38,6 +26,17 @@ void CheckSize(uint64_t found, uint64_t expected) {
 }
 
 }  // namespace
+
+void VerifyContent(const Record& record, uint64_t offset, std::string_view chunks) {
+  if (record.checksums.empty()) return;
+  for (uint64_t done = 0; done < chunks.size(); done += kChecksumChunk) {
+    const uint64_t at = (offset + done) / kChecksumChunk * 4;
+    if (at + 4 > record.checksums.size() ||
+        ChunkChecksum(chunks.substr(done, kChecksumChunk)) != LoadU32(&record.checksums[at])) {
+      FailDamaged("the content fails its checksum");
+    }
+  }
+}
 
 // A record or block whose keys have been read. Its values are in one of three places.
 struct Part::Loaded {
@@ -239,7 +238,7 @@ void Part::Read(const Record& record, uint64_t size, uint64_t offset, std::span<
     const std::string_view content = ContentOf(format_.value, loaded->Value(record), scratch);
     CheckSize(content.size(), size);
     const Span chunks = ChunksAround(offset, out.size(), size);
-    Verify(record, chunks.offset, content.substr(chunks.offset, chunks.size));
+    VerifyContent(record, chunks.offset, content.substr(chunks.offset, chunks.size));
     content.copy(out.data(), out.size(), offset);
   });
 }
@@ -265,7 +264,7 @@ void Part::ReadLarge(Loaded& loaded, const File* spilled, const Record& record, 
       FailDamaged("the value is shorter than it says");
     }
     if (open) RequireSameFile(*open->raw);
-    Verify(record, from, View(into));
+    VerifyContent(record, from, View(into));
   };
   const Span chunks = ChunksAround(offset, out.size(), size);
   if (record.checksums.empty() || chunks.size == out.size()) return read(offset, out);

@@ -18,6 +18,10 @@ namespace seqfs {
 // Values above this size are streamed, in and out.
 constexpr uint64_t kLargeValue = kMiB;
 
+// Throws DamageError unless `chunks` has the record's checksums, if there are any. It starts at a
+// chunk boundary, `offset`, and ends at one or with the content.
+void VerifyContent(const Record& record, uint64_t offset, std::string_view chunks);
+
 // Reads the values of one part, verified as far as they can be. Thread-safe. Damage throws a
 // DamageError that names the part and the offset.
 class Part {

@@ -5,14 +5,9 @@
 #include <vector>
 
 #include "container/base/task.h"
-#include "container/parts/part.h"
+#include "container/parts/slices.h"
 
 namespace seqfs {
-
-struct ScanJob {
-  const Part* part;
-  Span range;  // Starts at a record or a sync entry, and ends with the file.
-};
 
 // Reads the keys of all jobs on all cores. `consume` gets each job's ranges in order, on the
 // calling thread, together with the job's index.

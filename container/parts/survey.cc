@@ -142,6 +142,9 @@ class Surveyor {
     }
     if (layout_.shape != Shape::kFolder || !(is_stray || is_damaged)) {
       if (is_damaged) throw DamageError(message);
+      if (const auto* unknown = dynamic_cast<const UnknownCodecError*>(&error)) {
+        throw UnknownCodecError(unknown->header(), path);
+      }
       const auto* unsupported = dynamic_cast<const UnsupportedFileError*>(&error);
       const bool has_remedy = unsupported != nullptr && unsupported->names_remedy();
       Fail(error.code(), "{}{}", message,

@@ -19,12 +19,7 @@ constexpr std::string_view kCreationDraftName = "created.new";
 
 Header ModelOf(const CreateOptions& options, const Header* like) {
   Header model = like != nullptr ? *like : Header{};
-  model.compression = options.compression.value_or(Compression::kRecord);
-  model.codec_class = CodecClassOf(options.codec.value_or("snappy"));
-  if (model.compression == Compression::kNone) {
-    if (options.codec) Fail(EINVAL, "a codec needs record or block compression, not none");
-    model.codec_class.clear();
-  }
+  SetCompression(model, options, Compression::kRecord);
   if (model.Find(kCreatorMetadataName).empty()) {
     model.metadata.emplace_back(kCreatorMetadataName, "true");
   }
@@ -54,6 +49,21 @@ void Install(const Layout& layout, const std::string& path,
 
 }  // namespace
 
+void SetCompression(Header& model, const CreateOptions& options, Compression usual) {
+  model.compression = options.compression.value_or(usual);
+  model.codec_class = CodecClassOf(options.codec.value_or("snappy"));
+  if (model.compression == Compression::kNone) {
+    if (options.codec) Fail(EINVAL, "a codec needs record or block compression, not none");
+    model.codec_class.clear();
+  }
+}
+
+uint64_t PartSizeOf(const CreateOptions& options) {
+  const uint64_t size = options.part_size.value_or(kDefaultPartSize);
+  if (size < kSmallestPartSize) Fail(EINVAL, "the part size must be 64 KiB or more");
+  return size;
+}
+
 void RefuseEarlierJournal(const Layout& layout) {
   if (!layout.storage->Stat(layout.Hidden(kJournalName))) return;
   Fail(WriterOf(layout) == WriterActivity::kNone ? EEXIST : EBUSY,
@@ -81,10 +91,9 @@ void CreateIfMissing(const std::shared_ptr<Storage>& storage, const std::string&
   const Manifest manifest{
       .model = ModelOf(options, model),
       .has_map_files = model == nullptr || Writable(model->key_class).HasKnownOrder(),
-      .part_size = options.part_size.value_or(kDefaultPartSize),
+      .part_size = PartSizeOf(options),
       .directory_time = Time::Now(),
       .lineage = {.container = RandomNumber(), .generation = 1, .commit = RandomNumber()}};
-  if (manifest.part_size < kSmallestPartSize) Fail(EINVAL, "the part size must be 64 KiB or more");
 
   Layout layout{storage, storage->Resolve(path)};
   const auto found = storage->Stat(layout.path);

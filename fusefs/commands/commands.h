@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "container/options.h"
+#include "container/records.h"
 #include "fusefs/terminal/exit_code.h"
 
 namespace seqfs {
@@ -60,6 +60,23 @@ struct ListCommand {
 struct CatCommand {
   std::string container;
   std::vector<std::string> paths;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct TextCommand {
+  std::vector<std::string> containers;
+  std::optional<uint64_t> limit;
+  bool follows = false;
+  PrintOptions printing;
+
+  [[nodiscard]] ExitCode Run() const;
+};
+
+struct LoadCommand {
+  std::string container;
+  std::string source = "-";
+  LoadRecordsOptions options;
 
   [[nodiscard]] ExitCode Run() const;
 };

@@ -31,6 +31,10 @@ Json JsonOf(const ContainerInfo& info) {
   Json metadata = Json::object();
   for (const auto& [name, value] : info.metadata) SetText(metadata, EscapeUnprintable(name), value);
   object["metadata"] = std::move(metadata);
+  if (!info.why_not_readable.empty()) {
+    SetText(object, "unreadable", info.why_not_readable);
+    return object;
+  }
   object["parts"] = Json::array();
   for (const ContainerInfo::Part& part : info.parts) {
     Json& added = object["parts"].emplace_back();
@@ -68,7 +72,7 @@ void PrintTable(const ContainerInfo& info) {
     Print(fmt::format("{:17}{}\n", label, EscapeUnprintable(fmt::format("{}", value))));
   };
   row("shape:", ShapeName(info.shape));
-  if (info.groups.size() == 1) {
+  if (info.groups.size() <= 1) {
     row("key class:", info.key_class);
     row("value class:", info.value_class);
   }
@@ -76,6 +80,7 @@ void PrintTable(const ContainerInfo& info) {
   if (!info.codec.empty()) row("codec:", info.codec);
   for (const auto& [name, value] : info.metadata)
     row("metadata:", fmt::format("{}={}", name, value));
+  if (!info.why_not_readable.empty()) return row("unreadable:", info.why_not_readable);
   row("parts:", info.parts.size());
   row("files:", info.files);
   row("directories:", info.directories);
@@ -105,14 +110,13 @@ void PrintTable(const ContainerInfo& info) {
 }  // namespace
 
 ExitCode InfoCommand::Run() const {
-  Container opened(container);
-  const ContainerInfo info = Describe(opened);
+  const ContainerInfo info = Describe(container);
   if (as_json) {
     Print(FormatJson(JsonOf(info), 2) + '\n');
   } else {
     PrintTable(info);
   }
-  return opened.MayLackFiles() ? ExitCode::kDamaged : ExitCode::kSuccess;
+  return info.may_lack_files ? ExitCode::kDamaged : ExitCode::kSuccess;
 }
 
 }  // namespace seqfs

@@ -1,5 +1,7 @@
 #include "fusefs/mount/housekeeper.h"
 
+#include "fusefs/support/memory.h"
+
 namespace seqfs {
 namespace {
 
@@ -19,6 +21,7 @@ Housekeeper::Housekeeper(Container& container)
       sync_(kSyncDelay, [this] {
         // A fold that has failed may be due again by now, with no change to ask for it.
         if (container_.WantsFold()) fold_.Request();
+        ReturnFreeMemory();
         container_.Sync();
       }) {}
 

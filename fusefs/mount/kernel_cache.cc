@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "fusefs/support/memory.h"
+
 namespace seqfs {
 namespace {
 
@@ -69,6 +71,7 @@ void KernelCache::DropOnceMore() {
   lock.unlock();
   DropLinks(all);
   for (const NodeChanges& changes : all) DropAllButLinks(changes);
+  ReturnFreeMemory();
   lock.lock();
   pending_.erase(pending_.begin(), pending_.begin() + std::ssize(all));
 }

@@ -10,8 +10,9 @@ namespace seqfs::bench {
 
 struct Settings {
   std::vector<std::string> trees{"text", "real", "images", "flat"};
-  std::vector<std::string> works;  // Empty for all.
-  std::vector<std::string> only;   // Candidates; empty for all.
+  std::vector<std::string> works;   // Empty for all.
+  std::vector<std::string> only;    // Candidates; empty for all.
+  std::vector<std::string> tables;  // Of `text` and `load`; empty for all.
   size_t files = 50'000;
   int runs = 5;
   bool one_core = false;
@@ -22,7 +23,7 @@ struct Settings {
   double soak_seconds = 600;
   uint64_t seed = 1;
 
-  // A size of the works `stalls` and `soak`, as it is for this run.
+  // A size of the works that are apart from the trees, as it is for this run.
   [[nodiscard]] uint64_t Scaled(uint64_t size) const { return quick ? size / 10 : size; }
   [[nodiscard]] bool Wants(const std::string& work) const;
 };
@@ -71,6 +72,7 @@ void BenchReading(const Settings& settings, const SourceTree& tree);
 void BenchWriting(const Settings& settings, const SourceTree& tree);
 void BenchCommands(const Settings& settings, const SourceTree& tree);
 void BenchAgainstHadoop(const Settings& settings, const SourceTree& tree);
+void BenchRecords(const Settings& settings);
 void BenchScale(const Settings& settings);
 void BenchRemote(const Settings& settings);
 void BenchStalls(const Settings& settings);

@@ -14,15 +14,18 @@ int main(int argc, char** argv) try {
   Settings settings;
   CLI::App app("Compares seqfs with its peers. Run it as root, on an idle machine.");
   app.add_option("--trees", settings.trees, "text, real, images, flat, large")->delimiter(',');
-  app.add_option("--works", settings.works,
-                 "find, ls, tar-c, grep, cp-out, random-1, random-4, cp-in, tar-x, rsync, pack, "
-                 "extract, get, scan, foreign, scale; or, apart from those, stalls, soak, remote "
-                 "or one of its "
-                 "halves, remote-one and remote-all")
+  app.add_option(
+         "--works", settings.works,
+         "find, ls, tar-c, grep, cp-out, random-1, random-4, cp-in, tar-x, rsync, pack, "
+         "extract, get, scan, foreign, scale; or, apart from those, text, load, first-rows; or "
+         "stalls, soak; or remote or one of its halves, remote-one and remote-all")
       ->delimiter(',');
   app.add_option("--only", settings.only,
                  "The candidates to run, or the cases of stalls: snappy, bzip2, map, seq, append, "
                  "overwrite, growing, full, turns, change")
+      ->delimiter(',');
+  app.add_option("--tables", settings.tables,
+                 "Of text and load: NONE, BLOCK-snappy, RECORD-zlib and so on")
       ->delimiter(',');
   app.add_option("--files", settings.files, "In a generated tree; a fifth as many are copied in");
   app.add_option("--runs", settings.runs, "Of each candidate");
@@ -31,7 +34,7 @@ int main(int argc, char** argv) try {
   app.add_flag("--one-core", settings.one_core, "Run everything on one core");
   app.add_flag("--cold", settings.cold, "Empty the page cache before each run");
   app.add_flag("--quick", settings.quick,
-               "A tenth of the sizes of stalls and soak, and of its time");
+               "A tenth of the sizes of text, load, stalls and soak, and of its time");
   app.add_option("--soak-seconds", settings.soak_seconds, "How long soak runs; 600 by default")
       ->check(CLI::PositiveNumber);
   app.add_option("--seed", settings.seed, "Of the changes that soak makes");
@@ -71,6 +74,11 @@ int main(int argc, char** argv) try {
   fmt::print(
       "| Work | Candidate | ms | CPU ms | Peak MiB | seqfs is faster by "
       "|\n|---|---|---|---|---|---|\n");
+  if (!settings.works.empty() &&
+      (settings.Wants("text") || settings.Wants("load") || settings.Wants("first-rows"))) {
+    BenchRecords(settings);
+    return 0;
+  }
   for (const std::string& kind : settings.trees) {
     if (settings.works == std::vector<std::string>{"scale"}) break;
     const SourceTree tree(kind, settings.files);

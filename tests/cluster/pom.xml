@@ -31,6 +31,11 @@
       <version>4.3.0</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-hive_2.13</artifactId>
+      <version>4.3.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kerby</groupId>
       <artifactId>kerb-simplekdc</artifactId>
       <version>2.1.2</version>

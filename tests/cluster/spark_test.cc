@@ -50,4 +50,31 @@ TEST_CASE("a tree goes through a mount to HDFS, through Spark, and back through 
   }
 }
 
+TEST_CASE("Spark SQL reads a partitioned Hive table that load has made" *
+          doctest::test_suite("cluster") * doctest::skip()) {
+  if (!IsAvailable()) return;
+  const Scratch scratch;
+  REQUIRE_SUCCESS(Shell(scratch.path(), R"sh(
+    mkdir visits
+    rows() { seq "$@" | sed 's/.*/&,café &/'; }
+    rows 1 50000 | seqfs load visits/day=1 --values --key-class BytesWritable --part-size 128k
+    rows 50001 50010 | seqfs load visits/day=1 --values
+    rows 1 3 | seqfs load visits/day=2 --values --key-class BytesWritable --codec zlib)sh"));
+  std::vector<std::string> command = JavaCommand(scratch.path());
+  command.insert(
+      command.end(),
+      {"HiveQuery", scratch.path(),
+       "CREATE EXTERNAL TABLE visits (id BIGINT, page STRING) PARTITIONED BY (day INT) ROW FORMAT "
+       "DELIMITED FIELDS TERMINATED BY ',' STORED AS SEQUENCEFILE LOCATION '" +
+           scratch / "visits'",
+       "MSCK REPAIR TABLE visits",
+       "SELECT day, count(*), sum(id), min(page) FROM visits GROUP BY day ORDER BY day"});
+  Process spark(command);
+  CHECK(ReceiveLine(spark) == "1,50010,1250525055,café 1");
+  CHECK(ReceiveLine(spark) == "2,3,6,café 1");
+  CHECK(ReceiveLine(spark) == "");
+  CheckListensOnLoopback(spark.id());
+  REQUIRE_SUCCESS(spark.Wait());
+}
+
 }  // namespace seqfs::test::cluster

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <functional>
+#include <nlohmann/json.hpp>
 
 #include "container/catalog/manifest.h"
 #include "container/format/crc_sidecar.h"
 #include "container/format/map_index.h"
 #include "container/journal/change.h"
+#include "container/load/line_parser.h"
 #include "container/naming/names.h"
 #include "container/parts/part.h"
+#include "container/records/record_range.h"
 #include "container/storage/memory_file.h"
 #include "container/store/intent.h"
 
@@ -42,6 +45,11 @@ void ReadAsPart(const std::shared_ptr<File>& file) {
                   std::make_shared<Cache>(16 * kMiB));
   const ScannedRange stretch =
       ScanRange(part.format(), *file, {info.header.size, file->Size() - info.header.size});
+  static const LineFormat kLines({});
+  Tolerate([&] {
+    ReadRecordRange(
+        {part, stretch.span, UINT64_MAX, &kLines, {}, kMostRecords, false, true, nullptr, 0});
+  });
   for (size_t i = 0; i < std::min(stretch.records.size(), kMostRecords); ++i) {
     const ScannedRecord& scanned = stretch.records[i];
     const Record record{
@@ -55,6 +63,34 @@ void ReadAsPart(const std::shared_ptr<File>& file) {
     std::string end(std::min<uint64_t>(scanned.content_size, 4096), '\0');
     Tolerate(
         [&] { part.Read(record, scanned.content_size, scanned.content_size - end.size(), end); });
+  }
+}
+
+// As the value of each class that holds others, in each style.
+void PrintAsObjects(std::string_view bytes) {
+  for (const char* type :
+       {"MapWritable", "SortedMapWritable", "ObjectWritable", "ArrayPrimitiveWritable",
+        "EnumSetWritable", "TupleWritable", "TypedBytesWritable", "ArrayWritable:MapWritable",
+        "TwoDArrayWritable:Text", "Text", "UTF8", "DoubleWritable"}) {
+    for (const RecordStyle style : {RecordStyle::kPairs, RecordStyle::kJson}) {
+      const LineFormat format({.style = style, .value_type = type});
+      std::string line;
+      bool is_whole = false;
+      Tolerate([&] {
+        LinePrinter(format, {.key_class = FullClassName("Null")}).Print({}, bytes, line);
+        is_whole = true;
+      });
+      if (is_whole && style == RecordStyle::kJson && !nlohmann::json::accept(line)) std::abort();
+    }
+  }
+}
+
+void ParseAsLines(std::string_view bytes) {
+  for (const char* name : {"Text", "Bytes", "VInt", "Float", "Map"}) {
+    for (const RecordStyle style : {RecordStyle::kPairs, RecordStyle::kJson}) {
+      std::ignore = LineParser(style, {FullClassName("Text"), FullClassName(name)}, {})
+                        .Parse(bytes, [](auto, auto) {});
+    }
   }
 }
 
@@ -83,5 +119,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   Tolerate([&] { Unpack<Entry>(bytes); });
   Tolerate([&] { Unpack<Intent>(bytes); });
   Tolerate([&] { Unpack<Change>(bytes); });
+  PrintAsObjects(bytes);
+  ParseAsLines(bytes);
   return 0;
 }

@@ -1,11 +1,13 @@
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FsShell;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BloomMapFile;
 import org.apache.hadoop.io.BytesWritable;
@@ -33,7 +36,9 @@ import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.SequenceFileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.MapFileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.partition.HashPartitioner;
+import org.apache.hadoop.tools.HadoopArchives;
 import org.apache.hadoop.util.ReflectionUtils;
+import org.apache.hadoop.util.Tool;
 
 /**
  * Stock Hadoop, driven by the tests over stdin and stdout. A message is a count and that many byte
@@ -264,6 +269,24 @@ public final class Judge {
     say(Long.toString(records));
   }
 
+  /** Runs a tool with the rest of the request as its arguments. The reply is what it prints. */
+  private void run(Tool tool) throws Exception {
+    List<String> arguments = new ArrayList<>();
+    while (next < request.size()) {
+      arguments.add(word());
+    }
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    System.setOut(new PrintStream(printed));
+    try {
+      if (tool.run(arguments.toArray(new String[0])) != 0) {
+        throw new IOException("failed: " + arguments);
+      }
+    } finally {
+      System.setOut(System.err);
+    }
+    reply.add(printed.toByteArray());
+  }
+
   private List<byte[]> answer() {
     try {
       say("ok");
@@ -275,6 +298,9 @@ public final class Judge {
         case "header" -> header();
         case "time-get" -> timeGet();
         case "time-scan" -> timeScan();
+        case "samples" -> Samples.write(new Path(word()), CONF);
+        case "fs" -> run(new FsShell(new Configuration(CONF)));
+        case "archive" -> run(new HadoopArchives(new Configuration(CONF)));
         default -> throw new IllegalArgumentException(command);
       }
     } catch (Exception failure) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "tests/support/library.h"
 #include "tests/support/mount.h"
 
 namespace seqfs::test {
@@ -43,6 +44,32 @@ TEST_CASE("every sample mounts, and looking changes nothing in or beside it" *
     ReadThroughMount(sample.path);
     CHECK(Shell(folder, listing).out == before);
   }
+}
+
+TEST_CASE("every sample's records are printed as Hadoop prints them, and load back through JSON" *
+          doctest::test_suite("corpus")) {
+  if (!HasHadoop()) return;
+  size_t judged = 0;
+  for (const Sample& sample : CorpusSamples()) {
+    INFO(sample.path);
+    const Records records = StoredRecords(sample.path);
+    CHECK(std::to_string(records.size()) == sample.records);
+    const Scratch scratch;
+    REQUIRE_SUCCESS(Shell(scratch.path(),
+                          "seqfs text --json " + sample.path + " | seqfs load --json copy.seq"));
+    CHECK(StoredRecords(scratch / "copy.seq") == records);
+
+    const Outcome printed = Seqfs({"text", sample.path});
+    CHECK(printed.status == 0);
+    if (printed.err.contains("printed as hex")) continue;  // Hadoop lacks that class too.
+    const std::vector<std::string> files = absl::StrSplit(
+        Shell("/", "find " + sample.path + " -type f ! -name '[._]*' ! -name index | LC_ALL=C sort")
+            .out,
+        '\n', absl::SkipEmpty());
+    CHECK(printed.out == HadoopText(files));
+    ++judged;
+  }
+  CHECK((judged >= 15 || CorpusSamples().empty()));
 }
 
 // This judges the corpus as much as seqfs: it fails on a copy whose files are not the ones that its

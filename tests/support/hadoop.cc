@@ -92,14 +92,15 @@ bool HasHadoop() {
 
 void HadoopWrite(const std::string& path, const HadoopFile& how, const Records& records) {
   const std::string& codec = how.encoding.codec;
-  std::vector<std::string> request{"write",
-                                   how.kind,
-                                   path,
-                                   kPackage + how.key_class,
-                                   kPackage + how.value_class,
-                                   how.encoding.mode,
-                                   codec.empty() ? "" : kPackage + "compress." + codec,
-                                   std::to_string(how.parts)};
+  std::vector<std::string> request{
+      "write",
+      how.kind,
+      path,
+      kPackage + how.key_class,
+      kPackage + how.value_class,
+      how.encoding.mode,
+      codec.empty() || codec.contains('.') ? codec : kPackage + "compress." + codec,
+      std::to_string(how.parts)};
   for (const auto& [key, value] : records) request.insert(request.end(), {key, value});
   Ask(request);
 }
@@ -131,6 +132,19 @@ std::string HadoopHeader(const std::string& file) {
   std::string text;
   for (const std::string& field : Ask({"header", file})) text += field + ' ';
   return text;
+}
+
+std::string HadoopText(const std::vector<std::string>& files) {
+  std::vector<std::string> request{"fs", "-text"};
+  request.append_range(files);
+  return Ask(request).at(0);
+}
+
+void HadoopWriteSamples(const std::string& folder) { Ask({"samples", folder}); }
+
+void HadoopArchive(const std::string& source, const std::string& har) {
+  const std::filesystem::path path(har);
+  Ask({"archive", "-archiveName", path.filename(), "-p", source, path.parent_path()});
 }
 
 Timed HadoopTime(const std::string& work, const std::string& path,

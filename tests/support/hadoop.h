@@ -25,7 +25,7 @@ Files FilesOf(const Records& records);
 
 struct Encoding {
   std::string mode;   // NONE, RECORD or BLOCK.
-  std::string codec;  // Hadoop's class, without its package.
+  std::string codec;  // Its class; one of Hadoop's without the package.
 
   [[nodiscard]] std::vector<std::string> CreateFlags() const;
 };
@@ -53,6 +53,13 @@ std::vector<std::optional<std::string>> HadoopGet(const std::string& container,
                                                   bool partitioned = false);
 // Classes, mode, codec and metadata, separated by spaces.
 std::string HadoopHeader(const std::string& file);
+
+// What `hadoop fs -text` prints for these files.
+std::string HadoopText(const std::vector<std::string>& files);
+// Fills the folders "printable" and "other" with a file for each class; Samples.java has them.
+void HadoopWriteSamples(const std::string& folder);
+// Has `hadoop archive` put all that is in `source` into `har`.
+void HadoopArchive(const std::string& source, const std::string& har);
 
 struct Timed {
   double milliseconds;

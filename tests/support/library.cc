@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "container/records.h"
+
 namespace seqfs::test {
 namespace {
 
@@ -68,6 +70,15 @@ Files FilesIn(Container& container) {
 Files FilesIn(const std::string& container, const OpenOptions& options) {
   Container opened(container, options);
   return FilesIn(opened);
+}
+
+Records StoredRecords(const std::string& container) {
+  Records records;
+  const ReadResult result = ReadRecords(container, {}, [&](const StoredRecord& record) {
+    records.emplace_back(record.key, record.value);
+  });
+  if (result.has_damage) throw DamageError(container + ": damaged");
+  return records;
 }
 
 int ErrnoOf(const std::function<void()>& action) {

@@ -32,6 +32,9 @@ constexpr const char* kUnreadable = "<EIO>";
 Files FilesIn(Container& container);
 Files FilesIn(const std::string& container, const OpenOptions& options = {});
 
+// In stored order, and as they are serialized.
+Records StoredRecords(const std::string& container);
+
 // The errno that `action` fails with, or 0.
 int ErrnoOf(const std::function<void()>& action);
 // The message that it fails with, or nothing.

@@ -184,7 +184,7 @@ TEST_CASE("other formats are refused by name") {
       {"version 7 is not supported", "SEQ\7...."},
       {"header is cut short", "SEQ\6\x19org"},
       {"codec com.example.Secret is not", with_codec("com.example.Secret")},
-      {"LzoCodec is not", with_codec("com.hadoop.compression.lzo.LzoCodec")}};
+      {"LzopCodec is not", with_codec("com.hadoop.compression.lzo.LzopCodec")}};
   for (const auto& example : examples) {
     const std::string message = MessageOf([&] { FilesOfBytes(example.second); });
     CHECK_SAYS(message, example.first);
