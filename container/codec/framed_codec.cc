@@ -99,7 +99,7 @@ void FramedCodec::Decode(std::string_view stored, size_t expected, size_t limit,
     if (chunk->plain_size > limit - done) FailDamaged("more than the expected {} bytes", limit);
     out.append(decoded);
     if (!decoded.empty()) continue;
-    out.resize(done + chunk->plain_size);
+    out.resize_and_overwrite(done + chunk->plain_size, [](char*, size_t size) { return size; });
     DecodeChunk(stored.substr(chunk->stored.offset, chunk->stored.size),
                 std::span(out).subspan(done));
   }

@@ -53,8 +53,14 @@ class Deflate final : public StreamCodec {
   explicit Deflate(bool gzip) : gzip_(gzip) {}
 
   void Encode(std::string_view plain, std::string& out) const override {
-    thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>
-        compressor(libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+    using Compressor = std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>;
+    thread_local const Compressor usual(libdeflate_alloc_compressor(kLevel),
+                                        libdeflate_free_compressor);
+    thread_local const Compressor storing(libdeflate_alloc_compressor(0),
+                                          libdeflate_free_compressor);
+    // Clearing the compressor's tables takes 9 µs, and a short row hardly shrinks.
+    constexpr size_t kShortestWorthCompressing = 64;
+    const Compressor& compressor = plain.size() < kShortestWorthCompressing ? storing : usual;
     if (!compressor) throw std::bad_alloc();
     const size_t start = out.size();
     const size_t room = libdeflate_gzip_compress_bound(compressor.get(), plain.size());

@@ -164,6 +164,11 @@ void Committer::Publish(const Snapshot& staged, PublishOptions options) {
   PublishLocked(staged, std::move(options));
 }
 
+void Committer::DropStaged() {
+  const auto lock = reader_.LockBase();
+  SweepQuietly();
+}
+
 void Committer::TakeSteps(const std::function<void(IntentBuilder&)>& add_steps) {
   const auto lock = reader_.LockBase();
   WithNeeded([this](const auto& needed) { work_.Prepare(needed); });

@@ -35,9 +35,12 @@ class Committer {
   // Needs the base lock.
   [[nodiscard]] bool HasUncommitted();
 
-  // For a repair, the two halves of a commit. It may publish another state than the one staged.
+  // For a repair or a load, the two halves of a commit. It may publish another state than the one
+  // staged.
   std::shared_ptr<Snapshot> StageChanges();
   void Publish(const Snapshot& staged, PublishOptions options);
+  // Removes what has been staged since, and will not be published after all. It never fails.
+  void DropStaged();
   // For a repair: carries out steps that leave the manifest as it is.
   void TakeSteps(const std::function<void(IntentBuilder&)>& add_steps);
 

@@ -1,5 +1,8 @@
 #include "container/format/unit.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "container/base/fail.h"
 #include "container/codec/framed_codec.h"
 
@@ -57,6 +60,12 @@ void ReadLengths(const Format& format, Input& in, uint32_t count, std::vector<ui
   lengths.Require(count);
   ends.resize(count);
   uint64_t total = 0;
+  // Nearly always, each length is one byte.
+  if (buffer.size() == count &&
+      std::ranges::none_of(buffer, [](char byte) { return (byte & 0x80) != 0; })) {
+    std::inclusive_scan(buffer.begin(), buffer.end(), ends.begin(), std::plus<>(), uint32_t{0});
+    return;
+  }
   for (uint32_t& end : ends) {
     total += lengths.Size();
     if (total > INT32_MAX) FailDamaged("the lengths in a block add up to over 2 GiB");
@@ -116,13 +125,12 @@ size_t UnitEncoder::BlockSize(const Format& format) {
 
 void UnitEncoder::Add(std::string_view key, std::string_view value) {
   if (format_.IsBlock()) {
-    const size_t block_size = BlockSize(format_);
-    if (value.size() >= block_size) EndBlock();
+    if (value.size() >= block_size_) EndBlock();
     AppendSize(key_lengths_, key.size());
     keys_.append(key);
     AppendSize(value_lengths_, value.size());
     values_.append(value);
-    if (keys_.size() + values_.size() + ++block_count_ >= block_size) EndBlock();
+    if (keys_.size() + values_.size() + ++block_count_ >= block_size_) EndBlock();
     return;
   }
   const size_t start = bytes_.size();

@@ -76,6 +76,7 @@ class UnitEncoder {
   void AppendBuffer(std::string& plain);
 
   const Format& format_;
+  const size_t block_size_ = BlockSize(format_);
   std::string bytes_;
   std::vector<Encoded> units_;
   size_t block_count_ = 0;

@@ -95,6 +95,11 @@ std::string_view Writable::Payload(std::string_view serialized) const {
 }
 
 void Writable::Validate(std::string_view serialized) const {
+  // It is called for every key of a scan, and most are short text.
+  if (kind_ == Kind::kText && !serialized.empty() && serialized.size() <= 0x80 &&
+      static_cast<size_t>(serialized[0]) == serialized.size() - 1) {
+    return;
+  }
   if (Locate(serialized, serialized.size()).end() != serialized.size()) {
     FailDamaged("a key is longer than its class allows");
   }

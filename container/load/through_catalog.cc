@@ -37,6 +37,7 @@ uint64_t LoadThroughCatalog(const Layout& layout, LoadRequest& request) {
   request.CheckFits(layout, core->reader().snapshot()->manifest());
   Committer& committer = *core->committer();
   const auto folded = committer.StageChanges();
+  const absl::Cleanup tidy = [&] { committer.DropStaged(); };
   const ContainerFiles& files = folded->files();
   Manifest manifest = folded->manifest();
 

@@ -78,24 +78,30 @@ void AppendInteger(std::string& out, int64_t number) {
 void AppendJavaFloat(std::string& out, float number) { AppendFloatAsJava(out, number); }
 void AppendJavaFloat(std::string& out, double number) { AppendFloatAsJava(out, number); }
 
-void AppendHex(std::string& out, std::string_view bytes, bool is_spaced) {
+char* WriteHex(char* out, std::string_view bytes, bool is_spaced) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  if (bytes.empty()) return;
-  const size_t start = out.size();
-  const size_t step = is_spaced ? 3 : 2;
-  out.resize(start + step * bytes.size() - (step - 2), ' ');
-  char* next = &out[start];
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(bytes[i]);
-    next[step * i] = kDigits[byte >> 4];
-    next[step * i + 1] = kDigits[byte & 15];
+  for (const char byte : bytes) {
+    *out++ = kDigits[static_cast<uint8_t>(byte) >> 4];
+    *out++ = kDigits[byte & 15];
+    if (is_spaced) *out++ = ' ';
   }
+  return is_spaced && !bytes.empty() ? out - 1 : out;
+}
+
+void AppendHex(std::string& out, std::string_view bytes, bool is_spaced) {
+  const size_t start = out.size();
+  out.resize_and_overwrite(start + (is_spaced ? 3 : 2) * bytes.size(), [&](char* text, size_t) {
+    return WriteHex(text + start, bytes, is_spaced) - text;
+  });
 }
 
 size_t ValidUtf8Length(std::string_view bytes) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
   size_t done = 0;
   while (done < bytes.size()) {
+    const auto word = [&](size_t number) { return LoadU64(&bytes[done + 8 * number]); };
+    while (done + 32 < bytes.size() && ((word(0) | word(1) | word(2) | word(3)) & kHighBits) == 0)
+      done += 32;
     // The last word overlaps the one before it.
     if (const size_t end = std::min(done + 8, bytes.size());
         end >= 8 && (LoadU64(&bytes[end - 8]) & kHighBits) == 0) {
@@ -147,18 +153,13 @@ std::string FromJavaChar(uint16_t unit) {
   return text;
 }
 
-uint32_t JavaStringHash(std::string_view text) {
-  uint32_t hash = 0;
-  while (!text.empty()) {
-    auto [size, is_valid, point] = DecodeUtf8(text);
-    if (point >= 0x10000) {
-      hash = 31 * hash + (0xd800 | (point - 0x10000) >> 10);
-      point = 0xdc00 | (point & 0x3ff);
-    }
-    hash = 31 * hash + point;
-    text.remove_prefix(size);
+std::string Utf16SortKey(std::string_view text) {
+  // Only there do the two orders differ: in UTF-16, U+E000 to U+FFFF come after all higher points.
+  std::string key(text);
+  for (char& byte : key) {
+    if (byte == '\xee' || byte == '\xef') byte = static_cast<char>(byte + 0x10);
   }
-  return hash;
+  return key;
 }
 
 }  // namespace seqfs

@@ -14,6 +14,8 @@ void AppendJavaFloat(std::string& out, float number);
 void AppendJavaFloat(std::string& out, double number);
 // Two digits for each byte, with a space between the bytes if `is_spaced`.
 void AppendHex(std::string& out, std::string_view bytes, bool is_spaced);
+// The same into room for two or three characters a byte. Returns the end.
+char* WriteHex(char* out, std::string_view bytes, bool is_spaced);
 
 // The length of the longest start of `bytes` that is valid UTF-8.
 size_t ValidUtf8Length(std::string_view bytes);
@@ -25,7 +27,7 @@ std::string FromModifiedUtf8(std::string_view bytes);
 // One UTF-16 code unit.
 std::string FromJavaChar(uint16_t unit);
 
-// String.hashCode of valid UTF-8.
-uint32_t JavaStringHash(std::string_view text);
+// Bytes that compare as String.compareTo compares valid UTF-8.
+std::string Utf16SortKey(std::string_view text);
 
 }  // namespace seqfs

@@ -95,7 +95,7 @@ void LinePrinter::PrintMember(std::string_view name, const RecordType& type, boo
                               std::string_view bytes, std::string& out) {
   out.append(1, '"').append(name).append("\":");
   bool is_exact = false;
-  uint32_t table_size = HashMapOrder::kFirstTableSize;
+  uint32_t table_size = kFirstTableSize;
   if (IsByteString(type)) {
     const std::string_view payload = type.simple.Payload(bytes);
     if (!is_described) bytes = payload;
@@ -108,7 +108,7 @@ void LinePrinter::PrintMember(std::string_view name, const RecordType& type, boo
       is_exact = AppendJsonString(out, payload);
     }
   } else if (const auto size = PrintObject(type, bytes, Notation::kJson, table_size, out)) {
-    if (!is_described) bytes = bytes.substr(0, *size);
+    if (type.kind == RecordType::Kind::kSimple && !is_described) bytes = bytes.substr(0, *size);
     is_exact = type.kind == RecordType::Kind::kSimple && IsUsualForm(type.simple, bytes);
   } else {
     out.append("null");

@@ -24,8 +24,8 @@ struct LineFormat {
 
 // What the earlier records of a file leave behind that affects how later ones are printed.
 struct TableSizes {
-  uint32_t key = HashMapOrder::kFirstTableSize;
-  uint32_t value = HashMapOrder::kFirstTableSize;
+  uint32_t key = kFirstTableSize;
+  uint32_t value = kFirstTableSize;
 
   bool operator==(const TableSizes&) const = default;
 };

@@ -46,6 +46,12 @@ class MapClasses {
   std::vector<std::pair<uint8_t, RecordType>> known_;
 };
 
+uint32_t HashOfBytes(std::string_view bytes) {
+  uint32_t hash = 1;
+  for (const char byte : bytes) hash = 31 * hash + static_cast<int8_t>(byte);
+  return hash;
+}
+
 }  // namespace
 
 uint32_t ObjectPrinter::ReadCount(Input& in) {
@@ -54,20 +60,12 @@ uint32_t ObjectPrinter::ReadCount(Input& in) {
   return count;
 }
 
-ObjectPrinter::HashCode ObjectPrinter::HashOfBytes(std::string_view bytes) {
-  HashCode hash = 1;
-  for (const char byte : bytes) hash = 31 * hash + static_cast<int8_t>(byte);
-  return hash;
-}
-
-ObjectPrinter::HashCode ObjectPrinter::PrintString(std::string_view bytes) {
-  const size_t start = out_.size();
+void ObjectPrinter::PrintString(std::string_view bytes) {
   if (IsJson()) {
     AppendJsonString(out_, bytes);
   } else {
     AppendRepairedUtf8(out_, bytes);
   }
-  return needs_hash_ ? JavaStringHash(std::string_view(out_).substr(start)) : 0;
 }
 
 void ObjectPrinter::PrintWord(std::string_view java, std::string_view json) {
@@ -91,63 +89,55 @@ void ObjectPrinter::PrintFloat(int64_t bits, size_t width) {
              : print(std::bit_cast<double>(bits));
 }
 
-ObjectPrinter::HashCode ObjectPrinter::Nested(Member member) {
+void ObjectPrinter::Nested(Member member) {
   if (++depth_ > kMaxObjectDepth) {
     throw UndecodableError(fmt::format("objects that nest more than {} deep", kMaxObjectDepth));
   }
-  const HashCode hash = member();
+  member();
   --depth_;
-  return hash;
 }
 
-ObjectPrinter::HashCode ObjectPrinter::PrintList(absl::FunctionRef<bool()> has_more,
-                                                 Member element) {
-  HashCode hash = 1;
+void ObjectPrinter::PrintList(absl::FunctionRef<bool()> has_more, Member element) {
   out_.push_back('[');
   for (bool is_first = true; has_more(); is_first = false) {
     if (!is_first) PrintWord(", ", ",");
-    hash = 31 * hash + Nested(element);
+    Nested(element);
   }
   out_.push_back(']');
-  return hash;
 }
 
-ObjectPrinter::HashCode ObjectPrinter::PrintCounted(uint32_t count, Member element) {
-  return PrintList([&] { return count-- > 0; }, element);
+void ObjectPrinter::PrintCounted(uint32_t count, Member element) {
+  PrintList([&] { return count-- > 0; }, element);
 }
 
-ObjectPrinter::HashCode ObjectPrinter::PrintMap(uint32_t count, Member key_or_value,
-                                                uint32_t* table_size) {
-  std::optional<HashMapOrder> order;
-  if (table_size != nullptr && !IsJson()) order.emplace(*table_size);
-  HashCode hash = 0;
-  out_.push_back('{');
-  for (uint32_t i = 0; i < count; ++i) {
-    if (i > 0 && !order) PrintWord(", ", ",");
-    const size_t start = out_.size();
+void ObjectPrinter::PrintMap(uint32_t count, absl::FunctionRef<MapEntry()> key, Member value,
+                             MapSorter sort) {
+  const size_t start = out_.size();
+  const auto take_printed = [&] {
+    std::string printed = out_.substr(start);
+    out_.resize(start);
+    return printed;
+  };
+  std::vector<MapEntry> entries;
+  while (entries.size() < count) {
     // A key in JSON is a string, so it holds the key as Java prints it.
     const Notation notation = std::exchange(notation_, Notation::kJava);
     const bool needed_hash = std::exchange(needs_hash_, true);
-    const HashCode key_hash = Nested(key_or_value);
+    Nested([&] { entries.push_back(key()); });
     notation_ = notation;
     needs_hash_ = needed_hash;
-    if (IsJson()) {
-      const std::string key = out_.substr(start);
-      out_.resize(start);
-      PrintString(key);
-    }
+    if (IsJson()) PrintString(take_printed());
     PrintWord("=", ":");
-    hash += key_hash ^ Nested(key_or_value);
-    if (!order) continue;
-    order->Add(key_hash, std::string_view(out_).substr(start));
-    out_.resize(start);
+    Nested(value);
+    entries.back().printed = take_printed();
   }
-  if (order) {
-    order->AppendTo(out_);
-    *table_size = order->table_size();
+  if (!IsJson()) sort(entries);
+  out_.push_back('{');
+  for (const MapEntry& entry : entries) {
+    if (&entry != entries.data()) PrintWord(", ", ",");
+    out_.append(entry.printed);
   }
   out_.push_back('}');
-  return hash;
 }
 
 void ObjectPrinter::PrintWhole(const RecordType& type, Input& in, uint32_t& table_size) {
@@ -162,7 +152,7 @@ void ObjectPrinter::PrintWhole(const RecordType& type, Input& in, uint32_t& tabl
 
 ObjectPrinter::HashCode ObjectPrinter::Print(const RecordType& type, Input& in) {
   using enum RecordType::Kind;
-  uint32_t table_size = HashMapOrder::kFirstTableSize;
+  uint32_t table_size = kFirstTableSize;
   switch (type.kind) {
     case kUnknown:
       throw UndecodableError(fmt::format("objects that hold a {}", type.class_name));
@@ -234,15 +224,22 @@ ObjectPrinter::HashCode ObjectPrinter::PrintMapWritable(const RecordType& type, 
                                                         uint32_t& table_size) {
   MapClasses classes(types_, in);
   const bool is_sorted = type.kind == RecordType::Kind::kSortedMap;
-  const auto member = [&] { return Print(classes.ReadNext(in), in); };
-  return PrintMap(ReadCount(in), member, is_sorted ? nullptr : &table_size) + (is_sorted ? 0 : 1);
+  HashCode hash = is_sorted ? 0 : 1;
+  HashCode key_hash = 0;
+  PrintMap(
+      ReadCount(in), [&] { return MapEntry{key_hash = Print(classes.ReadNext(in), in)}; },
+      [&] { hash += key_hash ^ Print(classes.ReadNext(in), in); },
+      [&](std::vector<MapEntry>& entries) {
+        if (!is_sorted) SortAsHashMap(entries, table_size);
+      });
+  return hash;
 }
 
 void ObjectPrinter::PrintArray(const RecordType& element, Input& in) {
   if (!IsJson()) {
     out_.append("ArrayWritable [valueClass=class ").append(element.class_name).append(", values=");
   }
-  PrintCounted(ReadCount(in), [&] { return Print(element, in); });
+  PrintCounted(ReadCount(in), [&] { Print(element, in); });
   PrintWord("]", "");
 }
 
@@ -252,7 +249,7 @@ void ObjectPrinter::PrintTwoDArray(const RecordType& element, Input& in) {
   PrintCounted(rows, [&] {
     const uint32_t count = lengths.U32();
     in.Require(count);
-    return PrintCounted(count, [&] { return Print(element, in); });
+    PrintCounted(count, [&] { Print(element, in); });
   });
 }
 
@@ -274,7 +271,7 @@ void ObjectPrinter::PrintTuple(Input& in) {
     if ((bits & 1) == 0) {
       PrintWord("", "null");
     } else {
-      Nested([&] { return Print(types_.Of(classes[i]), in); });
+      Nested([&] { Print(types_.Of(classes[i]), in); });
     }
   }
   out_.push_back(']');

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "container/base/error.h"
-#include "container/records/hash_map_order.h"
+#include "container/records/map_order.h"
 #include "container/records/record_type.h"
 
 namespace seqfs {
@@ -33,22 +33,23 @@ class ObjectPrinter {
   void PrintWhole(const RecordType& type, Input& in, uint32_t& table_size);
 
  private:
-  // An object's hashCode in Java. It is right only within the key of a map.
+  // A Writable's hashCode in Java. It is right only within the key of a map.
   using HashCode = uint32_t;
-  using Member = absl::FunctionRef<HashCode()>;
+  using Member = absl::FunctionRef<void()>;
+  using MapSorter = absl::FunctionRef<void(std::vector<MapEntry>&)>;
 
   [[nodiscard]] bool IsJson() const { return notation_ == Notation::kJson; }
 
   // The forms that all classes are made of.
-  HashCode PrintString(std::string_view bytes);
+  void PrintString(std::string_view bytes);
   void PrintWord(std::string_view java, std::string_view json);
   void PrintHex(std::string_view bytes, bool is_spaced);
   void PrintFloat(int64_t bits, size_t width);
-  HashCode PrintList(absl::FunctionRef<bool()> has_more, Member element);
-  HashCode PrintCounted(uint32_t count, Member element);
-  // Without a `table_size`, the entries keep their order.
-  HashCode PrintMap(uint32_t count, Member key_or_value, uint32_t* table_size);
-  HashCode Nested(Member member);
+  void PrintList(absl::FunctionRef<bool()> has_more, Member element);
+  void PrintCounted(uint32_t count, Member element);
+  // `key` prints one, and returns what `sort` needs of it. JSON keeps the stored order.
+  void PrintMap(uint32_t count, absl::FunctionRef<MapEntry()> key, Member value, MapSorter sort);
+  void Nested(Member member);
 
   // Hadoop's Writables.
   HashCode Print(const RecordType& type, Input& in);
@@ -59,18 +60,18 @@ class ObjectPrinter {
   void PrintTuple(Input& in);
 
   // Java's own values: in ObjectWritable, ArrayPrimitiveWritable and typed bytes.
-  std::optional<HashCode> PrintPrimitive(std::string_view name, Input& in);
+  // Returns false if `name` is not that of a primitive type.
+  bool PrintPrimitive(std::string_view name, Input& in);
   void PrintObjectWritable(Input& in);
   // Returns the name of the declared class.
   std::string PrintInstance(Input& in);
   // Returns the name of the array's class.
   std::string PrintPrimitiveArray(Input& in);
   void PrintEnumSet(Input& in);
-  HashCode PrintTypedBytes(Input& in);
+  void PrintTypedBytes(Input& in);
 
   // A 32-bit count of things that each take at least a byte.
   static uint32_t ReadCount(Input& in);
-  static HashCode HashOfBytes(std::string_view bytes);
 
   const RecordTypes& types_;
   Notation notation_;

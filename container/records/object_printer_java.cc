@@ -1,5 +1,6 @@
 // The part of ObjectPrinter for classes that hold Java's own values.
 
+#include <algorithm>
 #include <array>
 
 #include "container/base/fail.h"
@@ -33,6 +34,37 @@ const Primitive* FindPrimitive(std::string_view name) {
 
 std::string_view ReadShortString(Input& in) { return in.Take(in.BigEndian(2)); }
 
+// The first byte of typed bytes. The codes from 1 to 6 are primitive types.
+enum TypeCode : uint8_t {
+  kTypedBytes,
+  kTypedFloat = 5,
+  kTypedDouble,
+  kTypedString,
+  kTypedVector,
+  kTypedList,
+  kTypedMap,
+  kFirstCustomCode = 50,
+  kLastCustomCode = 200,
+  kEndOfList = 255
+};
+
+// Hadoop reads a map of typed bytes into a TreeMap. `key` is whole, with its code.
+std::string SortKeyOfTypedBytes(std::string_view key) {
+  const auto code = static_cast<uint8_t>(key[0]);
+  if (code == kTypedString) return key[0] + Utf16SortKey(key.substr(5));
+  if (code >= kTypedVector && code < kFirstCustomCode) return {};
+  if (code == kTypedBytes || code >= kFirstCustomCode)
+    return '\0' + std::string(key.substr(std::min<size_t>(5, key.size())));
+  std::string number(key);
+  const bool is_negative_float = code >= kTypedFloat && (number[1] & 0x80) != 0;
+  for (size_t i = 1; i < number.size(); ++i) {
+    number[i] = static_cast<char>(is_negative_float ? ~number[i]
+                                  : i == 1          ? number[i] ^ 0x80
+                                                    : number[i]);
+  }
+  return number;
+}
+
 // As Class.toString.
 std::string DescribeClass(const std::string& name) {
   if (FindPrimitive(name) != nullptr) return name;
@@ -45,38 +77,35 @@ std::string DescribeClass(const std::string& name) {
 
 }  // namespace
 
-// Empty if `name` is not that of a primitive type.
-std::optional<ObjectPrinter::HashCode> ObjectPrinter::PrintPrimitive(std::string_view name,
-                                                                     Input& in) {
+bool ObjectPrinter::PrintPrimitive(std::string_view name, Input& in) {
   const Primitive* primitive = FindPrimitive(name);
-  if (primitive == nullptr) return std::nullopt;
+  if (primitive == nullptr) return false;
   const uint64_t bits = in.BigEndian(primitive->width);
+  const size_t unused = 64 - 8 * primitive->width;
   switch (primitive->letter) {
     case 'V':
       out_.append("null");
-      return 0;
+      break;
     case 'Z':
       out_.append(bits != 0 ? "true" : "false");
-      return bits != 0 ? 1231 : 1237;
-    case 'C':
-      return PrintString(FromJavaChar(bits));
-    default:
       break;
+    case 'C':
+      PrintString(FromJavaChar(bits));
+      break;
+    case 'F':
+    case 'D':
+      PrintFloat(static_cast<int64_t>(bits), primitive->width);
+      break;
+    default:
+      AppendInteger(out_, static_cast<int64_t>(bits << unused) >> unused);
   }
-  const size_t unused = 64 - 8 * primitive->width;
-  const int64_t number = static_cast<int64_t>(bits << unused) >> unused;
-  if (primitive->letter == 'F' || primitive->letter == 'D') {
-    PrintFloat(number, primitive->width);
-  } else {
-    AppendInteger(out_, number);
-  }
-  return static_cast<HashCode>(unused == 0 ? bits ^ bits >> 32 : number);
+  return true;
 }
 
 std::string ObjectPrinter::PrintPrimitiveArray(Input& in) {
   const Primitive* element = FindPrimitive(ReadShortString(in));
   if (element == nullptr || element->width == 0) FailDamaged("an array of no primitive type");
-  PrintCounted(ReadCount(in), [&] { return PrintPrimitive(element->name, in).value_or(0); });
+  PrintCounted(ReadCount(in), [&] { PrintPrimitive(element->name, in); });
   return {'[', element->letter};
 }
 
@@ -86,10 +115,7 @@ std::string ObjectPrinter::PrintInstance(Input& in) {
   if (declared == "org.apache.hadoop.io.ArrayPrimitiveWritable$Internal")
     return PrintPrimitiveArray(in);
   if (declared.starts_with('[')) {
-    PrintCounted(ReadCount(in), [&] {
-      PrintInstance(in);
-      return HashCode{};
-    });
+    PrintCounted(ReadCount(in), [&] { PrintInstance(in); });
     return declared;
   }
   // A protocol buffer need not even hold a string.
@@ -109,7 +135,7 @@ std::string ObjectPrinter::PrintInstance(Input& in) {
   if (declared == "java.lang.String" || is_constant) {
     PrintString(FromModifiedUtf8(text));
   } else {
-    Nested([&] { return Print(types_.Of(text), in); });
+    Nested([&] { Print(types_.Of(text), in); });
   }
   return declared;
 }
@@ -124,57 +150,44 @@ void ObjectPrinter::PrintObjectWritable(Input& in) {
 void ObjectPrinter::PrintEnumSet(Input& in) {
   if (in.Peek(4).starts_with("\xff\xff\xff\xff")) {
     in.Skip(4);
+    if (!in.AtEnd()) in.Skip(in.U32());  // The name of the enumeration.
     return PrintWord("(null)", "null");
   }
   const uint32_t count = ReadCount(in);
   if (count == 0) in.Skip(in.U32());  // The name of the enumeration.
-  PrintCounted(count, [&] {
-    PrintInstance(in);
-    return HashCode{};
-  });
+  PrintCounted(count, [&] { PrintInstance(in); });
 }
 
-ObjectPrinter::HashCode ObjectPrinter::PrintTypedBytes(Input& in) {
-  enum Code : uint8_t {
-    kBytes,
-    kString = 7,
-    kVector,
-    kList,
-    kMap,
-    kFirstCustom = 50,
-    kLastCustom = 200,
-    kEnd = 255
-  };
+void ObjectPrinter::PrintTypedBytes(Input& in) {
   constexpr std::array<std::string_view, 6> kByCode{"byte", "boolean", "int",
                                                     "long", "float",   "double"};
-  const auto member = [&] { return PrintTypedBytes(in); };
+  const auto member = [&] { PrintTypedBytes(in); };
+  const auto key = [&] {
+    const std::string_view ahead = in.Peek(1);
+    PrintTypedBytes(in);
+    return MapEntry{.sort_key =
+                        SortKeyOfTypedBytes(ahead.substr(0, ahead.size() - in.remaining()))};
+  };
   const uint8_t code = in.Byte();
-  if (code == kBytes || (code >= kFirstCustom && code <= kLastCustom)) {
-    const std::string_view bytes = in.Take(in.U32());
-    PrintHex(bytes, false);
-    return needs_hash_ ? HashOfBytes(bytes) : 0;
-  }
-  if (code < kString) return PrintPrimitive(kByCode[code - 1], in).value_or(0);
-  switch (code) {
-    case kString:
-      return PrintString(in.Take(in.U32()));
-    case kVector:
-      return PrintCounted(ReadCount(in), member);
-    case kList: {
-      const HashCode hash =
-          PrintList([&] { return !in.Peek(1).starts_with(static_cast<char>(kEnd)); }, member);
-      in.Skip(1);
-      return hash;
-    }
-    case kMap: {
-      uint32_t table_size = HashMapOrder::kFirstTableSize;
-      return PrintMap(ReadCount(in), member, &table_size);
-    }
-    case kEnd:
-      out_.append("null");
-      return 0;
-    default:
-      FailDamaged("typed bytes with the unknown code {}", code);
+  if (code == kTypedBytes || (code >= kFirstCustomCode && code <= kLastCustomCode)) {
+    PrintHex(in.Take(in.U32()), false);
+  } else if (code < kTypedString) {
+    PrintPrimitive(kByCode[code - 1], in);
+  } else if (code == kTypedString) {
+    PrintString(in.Take(in.U32()));
+  } else if (code == kTypedVector) {
+    PrintCounted(ReadCount(in), member);
+  } else if (code == kTypedList) {
+    PrintList([&] { return !in.Peek(1).starts_with(static_cast<char>(kEndOfList)); }, member);
+    in.Skip(1);
+  } else if (code == kTypedMap) {
+    PrintMap(ReadCount(in), key, member, [](std::vector<MapEntry>& entries) {
+      std::ranges::stable_sort(entries, {}, &MapEntry::sort_key);
+    });
+  } else if (code == kEndOfList) {
+    out_.append("null");
+  } else {
+    FailDamaged("typed bytes with the unknown code {}", code);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "container/base/fail.h"
 #include "container/naming/names.h"
+#include "container/records/quick_printer.h"
 #include "container/records/sidecar_watch.h"
 
 namespace seqfs {
@@ -14,8 +15,10 @@ class RecordCollector final : public UnitSink {
  public:
   RecordCollector(const RecordRequest& request, const SidecarWatch& file, RecordRange& found)
       : request_(request), format_(request.part.format()), file_(file), found_(found) {
-    if (request.format != nullptr)
-      printer_.emplace(*request.format, format_.header, request.table_sizes);
+    if (request.format == nullptr) return;
+    printer_.emplace(*request.format, format_.header, request.table_sizes);
+    if (request.catalog == nullptr && !request.limit)
+      quick_.emplace(*request.format, format_.header);
   }
 
   Outcome Take(const Unit& unit, Input& in) override {
@@ -84,6 +87,10 @@ class RecordCollector final : public UnitSink {
   }
 
   void AddRecords(const Unit& unit, std::string_view values) {
+    if (quick_ && quick_->TryPrint(unit, values, found_.text)) {
+      found_.count += unit.count();
+      return;
+    }
     for (uint32_t i = 0; i < unit.count() && !IsAtLimit(); ++i) {
       const std::string_view key = unit.Key(i);
       const Span place = unit.Value(i, values.size());
@@ -138,6 +145,7 @@ class RecordCollector final : public UnitSink {
   const SidecarWatch& file_;
   RecordRange& found_;
   std::optional<LinePrinter> printer_;
+  std::optional<QuickPrinter> quick_;
   Totals before_last_{};
   std::string plain_, scratch_;
 };

@@ -32,7 +32,7 @@ final class Samples {
   private static final int[] ODD_BYTES = {
     'a', 0, '\t', '"', 0x7f, 0x80, 0x90, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xe1, 0xed, 0xf0, 0xf4, 0xff
   };
-  private static final String[] ODD_TEXT = {"a", "b", "é", "日", "😀", "\t", "\n", "\\", "\0", " "};
+  private static final String[] ODD_TEXT = {"a", "b", "é", "日", "😀", "ｚ", "\t", "\n", "\\", "\0", " "};
 
   private final Random random = new Random(1);
   private final Configuration conf;
@@ -98,6 +98,11 @@ final class Samples {
 
   private MapWritable map(int size, int depth) {
     MapWritable map = new MapWritable();
+    // Hadoop reads all records into one map, and fails unless they give the classes the same ids.
+    for (Writable named : List.of(new UTF8(), new ByteWritable(), new ShortWritable(), new DoubleWritable())) {
+      map.put(named, named);
+    }
+    map.clear();
     for (int i = 0; i < size; i++) {
       map.put(random.nextInt(30) == 0 ? map(1, 9) : simple(), member(depth));
     }
@@ -142,10 +147,14 @@ final class Samples {
   }
 
   private Object typed(int depth) {
-    int kind = random.nextInt(depth > 2 ? 8 : 11);
+    return typed(random.nextInt(depth > 2 ? 8 : 11), depth);
+  }
+
+  private Object typed(int kind, int depth) {
     if (kind == 10) {
       Map<Object, Object> map = new HashMap<>();
-      for (int i = random.nextInt(16); i > 0; i--) map.put(typed(depth + 2), typed(depth + 1));
+      int keyKind = random.nextInt(8); // Hadoop sorts the keys, so they have to be of one kind.
+      for (int i = random.nextInt(9); i > 0; i--) map.put(typed(keyKind, 0), typed(depth + 1));
       return map;
     }
     // An ArrayList becomes a vector, and any other list a list.

@@ -63,7 +63,8 @@ TEST_CASE("every sample's records are printed as Hadoop prints them, and load ba
     CHECK(printed.status == 0);
     if (printed.err.contains("printed as hex")) continue;  // Hadoop lacks that class too.
     const std::vector<std::string> files = absl::StrSplit(
-        Shell("/", "find " + sample.path + " -type f ! -name '[._]*' ! -name index | LC_ALL=C sort")
+        Shell("/", "find " + sample.path +
+                       " -type f ! -name '[._]*' ! -name index ! -name metadata | LC_ALL=C sort")
             .out,
         '\n', absl::SkipEmpty());
     CHECK(printed.out == HadoopText(files));

@@ -51,7 +51,7 @@ TEST_CASE("the classes that Hadoop prints as an address, or not at all, are deco
   CHECK(unknown.out == "0\t00 00 00 02 01 61 01 62\n");
   CHECK_SAYS(unknown.err, "Samples$TextArray are printed as hex");
   CHECK_SAYS(Seqfs({"text", other + "Holder"}).err, "hold a Samples$TextArray");
-  CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Long"}).out == "0\t8613134690\n");
+  CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Long"}).out == "0\t8613069154\n");
   CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Int"}).status == 3);
   CHECK(Seqfs({"text", other + "TextArray", "--value-class", "ArrayWritable"}).status == 2);
 }
