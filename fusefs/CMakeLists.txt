@@ -8,6 +8,8 @@ set_target_properties(seqfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 target_compile_definitions(seqfs PRIVATE FUSE_USE_VERSION=35 SEQFS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seqfs PRIVATE seqfs_container CLI11::CLI11 nlohmann_json::nlohmann_json
                                     PkgConfig::FUSE)
+# Abseil names thirty libraries, and each one that is loaded slows the start of every command.
+target_link_options(seqfs PRIVATE LINKER:--as-needed)
 # Debian's own C++ runtime is older than the compiler's, and the program has to run with it.
 if(NOT SEQFS_SANITIZE)
   target_link_options(seqfs PRIVATE -static-libstdc++ -static-libgcc)

@@ -10,6 +10,7 @@ namespace seqfs {
 namespace {
 
 constexpr size_t kLongestVInt = 9;
+constexpr size_t kUsualBuffer = kMiB;
 
 [[noreturn]] void RefuseKeys(uint64_t offset, uint64_t size) {
   Fail(EFBIG, "{} bytes of keys at offset {} are past the limit of {}", size, offset,
@@ -45,7 +46,12 @@ void ReadBuffer(const Format& format, Input& in, size_t size, std::string& out) 
   const uint32_t stored_size = in.Size();
   in.Require(stored_size);
   if (stored_size > 2 * kMaxKeyBytesPerUnit) FailDamaged("a buffer of {} bytes", stored_size);
-  Input stored(in.Take(stored_size));
+  const std::string_view bytes = in.Take(stored_size);
+  try {
+    return format.codec->Decode(bytes, std::min(size, kUsualBuffer), size, out);
+  } catch (const DamageError&) {  // It may only have more than is wanted.
+  }
+  Input stored(bytes);
   out.clear();
   format.codec->Stream(stored, size + 1, [&](std::string_view piece) {
     out.append(piece.substr(0, size + 1 - out.size()));

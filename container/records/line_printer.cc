@@ -108,7 +108,7 @@ void LinePrinter::PrintMember(std::string_view name, const RecordType& type, boo
       is_exact = AppendJsonString(out, payload);
     }
   } else if (const auto size = PrintObject(type, bytes, Notation::kJson, table_size, out)) {
-    if (type.kind == RecordType::Kind::kSimple && !is_described) bytes = bytes.substr(0, *size);
+    if (!is_described) bytes = bytes.substr(0, *size);
     is_exact = type.kind == RecordType::Kind::kSimple && IsUsualForm(type.simple, bytes);
   } else {
     out.append("null");

@@ -9,20 +9,22 @@ namespace {
 
 constexpr size_t kLongestInteger = 20;
 
+// A call of memcpy costs more than two moves that overlap.
+template <size_t kSize>
+[[gnu::always_inline]] inline void CopyBothEnds(char* out, std::string_view bytes) {
+  std::memcpy(out, bytes.data(), kSize);
+  std::memcpy(out + bytes.size() - kSize, bytes.data() + bytes.size() - kSize, kSize);
+}
+
 [[gnu::always_inline]] inline char* CopyTo(char* out, std::string_view bytes) {
-  // A call of memcpy costs more than two moves that overlap.
-  const auto copy_ends = [&]<size_t kSize>() {
-    std::memcpy(out, bytes.data(), kSize);
-    std::memcpy(out + bytes.size() - kSize, bytes.data() + bytes.size() - kSize, kSize);
-  };
   if (bytes.size() < 8 || bytes.size() > 64) {
     bytes.copy(out, bytes.size());
   } else if (bytes.size() >= 32) {
-    copy_ends.operator()<32>();
+    CopyBothEnds<32>(out, bytes);
   } else if (bytes.size() >= 16) {
-    copy_ends.operator()<16>();
+    CopyBothEnds<16>(out, bytes);
   } else {
-    copy_ends.operator()<8>();
+    CopyBothEnds<8>(out, bytes);
   }
   return out + bytes.size();
 }

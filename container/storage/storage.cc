@@ -72,10 +72,13 @@ void MakeFolders(Storage& storage, const std::string& path, const Ownership& own
   storage.MakeDirectory(path, owner);
 }
 
-void CopyFile(const File& from, WritableFile& to, uint64_t offset) {
+void CopyFile(const File& from, WritableFile& to, uint64_t offset, bool is_durable) {
   const uint64_t size = from.Size();
   for (uint64_t done = 0; done < size; done += kMiB) {
-    to.WriteAt(offset + done, from.Read({done, std::min(kMiB, size - done)}));
+    const std::string piece = from.Read({done, std::min(kMiB, size - done)});
+    to.WriteAt(offset + done, piece);
+    // While ext4 flushes much at once, even a read can wait, for the update of an access time.
+    if (is_durable) to.StartSync({offset + done, piece.size()});
   }
 }
 

@@ -173,7 +173,8 @@ std::shared_ptr<WritableFile> TemporaryFile();
 // The free space in that folder; 0 if it cannot be found out.
 uint64_t AvailableTemporarySpace();
 
-// Copies all of `from` to `offset` of `to`.
-void CopyFile(const File& from, WritableFile& to, uint64_t offset = 0);
+// Copies all of `from` to `offset` of `to`. A copy that `is_durable` starts on its way to the disk
+// at once.
+void CopyFile(const File& from, WritableFile& to, uint64_t offset = 0, bool is_durable = false);
 
 }  // namespace seqfs

@@ -50,7 +50,7 @@ void Append(const Layout& layout, const std::string& from, const std::string& to
         "{}: a commit that was cut off is written over its last bytes, which are kept as {}", to,
         KeepOriginal(layout, to, offset)));
   }
-  CopyFile(*tail, *target, offset);
+  CopyFile(*tail, *target, offset, /*is_durable=*/true);
   target->Sync();
 }
 

@@ -14,19 +14,18 @@ struct TableKind {
   std::string codec_class;
 };
 
+// Hadoop's jars cannot decode zstd, and their stand-in takes minutes for it record by record.
 std::vector<TableKind> TableKinds() {
-  std::vector<TableKind> kinds;
+  std::vector<TableKind> kinds{{"NONE", "", "DefaultCodec"}};
   for (const char* mode : {"BLOCK", "RECORD"}) {
     for (const auto& [codec, codec_class] : {std::pair{"snappy", "SnappyCodec"},
                                              {"lz4", "Lz4Codec"},
                                              {"zlib", "DefaultCodec"},
-                                             {"gzip", "GzipCodec"},
-                                             {"zstd", "ZStandardCodec"}}) {
+                                             {"gzip", "GzipCodec"}}) {
       kinds.push_back({mode, codec, codec_class});
     }
   }
-  kinds.push_back({"BLOCK", "bzip2", "BZip2Codec"});
-  kinds.push_back({"NONE", "", "DefaultCodec"});
+  kinds.push_back({"BLOCK", "zstd", "ZStandardCodec"});
   return kinds;
 }
 

@@ -4,9 +4,11 @@
 
 namespace seqfs::test {
 
-TEST_CASE("the README's sessions print what it shows" * doctest::test_suite("manual")) {
-  if (!CanMount()) return;
-  std::istringstream readme(ReadFile(SEQFS_SOURCE "/README.md"));
+namespace {
+
+void CheckSessionsOf(const std::string& page) {
+  INFO(page);
+  std::istringstream readme(ReadFile(SEQFS_SOURCE "/" + page));
   std::string script = "export LC_ALL=C\n";
   std::string shown;
   bool is_session = false;
@@ -23,6 +25,13 @@ TEST_CASE("the README's sessions print what it shows" * doctest::test_suite("man
   const Outcome outcome = Shell(scratch.path(), script);
   CHECK(outcome.err == "");
   CHECK(outcome.out == shown);
+}
+
+}  // namespace
+
+TEST_CASE("the manual's sessions print what it shows" * doctest::test_suite("manual")) {
+  if (!CanMount()) return;
+  for (const char* page : {"README.md", "docs/records.md"}) CheckSessionsOf(page);
 }
 
 }  // namespace seqfs::test

@@ -103,8 +103,10 @@ final class Samples {
       map.put(named, named);
     }
     map.clear();
+    int[] inBucket = new int[64]; // A ninth key in one makes a tree, whose order differs from run to run.
     for (int i = 0; i < size; i++) {
-      map.put(random.nextInt(30) == 0 ? map(1, 9) : simple(), member(depth));
+      Writable key = random.nextInt(30) == 0 ? map(1, 9) : simple();
+      if (++inBucket[(key.hashCode() ^ key.hashCode() >>> 16) & 63] <= 8) map.put(key, member(depth));
     }
     return map;
   }

@@ -73,8 +73,8 @@ TEST_CASE("text --json and load --json give the same records, whatever their cla
   for (const std::string& path : paths) {
     INFO(path);
     const Scratch scratch;
-    REQUIRE_SUCCESS(
-        Shell(scratch.path(), "seqfs text --json " + path + " | seqfs load --json copy.seq"));
+    REQUIRE_SUCCESS(Shell(scratch.path(), "seqfs text --json " + path +
+                                              " | seqfs load --json copy.seq --compress record"));
     CHECK(StoredRecords(scratch / "copy.seq") == StoredRecords(path));
     if (path.contains("/printable/"))
       CHECK(FirstDifference(HadoopText({scratch / "copy.seq"}), HadoopText({path})) == "");
