@@ -104,7 +104,8 @@ TEST_CASE("http: bytes from another range than the one asked for are not used") 
   for (const auto& fault : faults) {
     INFO(fault.first);
     site.server().SetFault(fault.second);
-    CHECK(ErrnoOf([&] { Get(container, "c/file"); }) == (Contains(fault.first, "longer") ? EREMCHG : EREMOTEIO));
+    CHECK(ErrnoOf([&] { Get(container, "c/file"); }) ==
+          (Contains(fault.first, "longer") ? EREMCHG : EREMOTEIO));
   }
 }
 
