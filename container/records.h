@@ -32,8 +32,9 @@ struct ReadOptions {
 
 struct ReadResult {
   uint64_t records = 0;
-  bool has_damage = false;               // Records may be missing.
-  bool has_uncommitted_changes = false;  // They were left out, and that has been logged.
+  bool has_damage = false;  // Records may be missing.
+  bool has_uncommitted_changes =
+      false;  // Hadoop does not see the newest state, and that has been logged.
 };
 
 // Its views last for the call that gets it. The key and the value are serialized.

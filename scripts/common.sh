@@ -77,6 +77,11 @@ install_from_conda_forge() {
   echo "$*" >"$folder/asked-for"
 }
 
+# Prints a value for CXX. Left alone, clang may take the standard library of an older GCC.
+clang_command() {
+  echo "clang++-22 --gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")"
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]: quiet unless there is work to do or it fails.
 build() {
   local folder=$1 target=$2 log

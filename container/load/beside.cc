@@ -3,9 +3,11 @@
 #include <charconv>
 
 #include "container/base/fail.h"
+#include "container/base/observer.h"
 #include "container/load/load.h"
 #include "container/open/recovery.h"
 #include "container/parts/part_labels.h"
+#include "container/store/intent_reader.h"
 #include "container/store/part_store.h"
 #include "container/work/sweep.h"
 
@@ -92,6 +94,11 @@ bool NeedsCatalog(const Layout& layout, const Recovered& opened) {
 
 std::optional<uint64_t> TryToLoadBeside(const Layout& layout, LoadRequest& request) {
   Tenure tenure(layout, {});
+  if (const auto intent = FindIntent(layout);
+      intent && intent->standing == FoundIntent::Standing::kInForce) {
+    Log(layout.path +
+        ": first finishing a load or commit that was cut off, whose records count as stored");
+  }
   const Recovered opened =
       RecoverOnDisk(layout, tenure,
                     {.open = {.scan_cache = ""},

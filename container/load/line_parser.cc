@@ -49,6 +49,7 @@ LineParser::LineParser(RecordStyle style, const ClassNames& classes, ClassNames 
 }
 
 void LineParser::ParsePair(std::string_view line, std::string& key, std::string& value) const {
+  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);  // As in files that were joined.
   const size_t tab = line.find('\t');
   if (tab == std::string_view::npos) {
     if (line.empty()) Fail(EINVAL, "it is blank");

@@ -74,6 +74,8 @@ void LineReader::ReadPiece() {
     unread_.erase(0, 3);
   } else if (unread_.starts_with("\xff\xfe") || unread_.starts_with("\xfe\xff")) {
     StartUtf16();
+  } else if (unread_.starts_with("PK\3\4")) {
+    Fail(EINVAL, "a zip archive or a spreadsheet, not lines; unpack it, or save it as text");
   } else if (unread_.starts_with("SEQ\6")) {
     Fail(EINVAL, "a SequenceFile, not lines; pipe 'seqfs text --json' into 'seqfs load --json'");
   }

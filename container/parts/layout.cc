@@ -15,6 +15,19 @@ std::string_view AdviceOnMissingUrl(std::string_view url) {
   return "check the URL";
 }
 
+// Whether the catalog of `folder` has checksums for it, so that any change would be damage.
+bool IsPartOf(Storage& storage, const std::string& folder, std::string_view name) {
+  const std::string manifest = JoinPath(JoinPath(folder, kHiddenFolderName), kManifestName);
+  try {
+    return storage.Stat(manifest) &&
+           std::ranges::any_of(ReadManifest(storage, manifest).parts, [&](const PartInfo& part) {
+             return part.name == name && part.is_checksummed;
+           });
+  } catch (const Error&) {  // Then nothing can be said of it.
+    return false;
+  }
+}
+
 }  // namespace
 
 std::string TableName(uint64_t id) { return fmt::format("catalog-{}", id); }
@@ -117,6 +130,9 @@ std::string Layout::WhyNotWritable() const {
   }
   if (!storage->CanWrite(Root())) {
     return "there is no permission to write to its folder";
+  }
+  if (const std::string folder(DirectoryOf(path)); IsPartOf(*storage, folder, NameOf(path))) {
+    return fmt::format("it is a part of the container {}; name that", folder);
   }
   return {};
 }

@@ -92,8 +92,8 @@ class SliceReader {
                       Turn::kInOrder);
         }
       } catch (const Error& error) {
-        if (error.code() != EFBIG) throw;
-        Fail(EFBIG, "{}: {}", part->path(), error.what());
+        if (error.code() != EFBIG && error.code() != EINVAL) throw;
+        Fail(error.code(), "{}: {}", part->path(), error.what());
       }
       position_ = read->span.end();
       if (!Consume(slice.job, *read)) return false;

@@ -118,7 +118,24 @@ void LinePrinter::PrintMember(std::string_view name, const RecordType& type, boo
   out.push_back('"');
 }
 
+// That is the user's mistake, and no damage.
+void LinePrinter::RequireFit(const RecordType& type, std::string_view bytes,
+                             std::string_view field) {
+  std::string ignored;
+  uint32_t table_size = kFirstTableSize;
+  try {
+    if (PrintObject(type, bytes, Notation::kJson, table_size, ignored).value_or(bytes.size()) ==
+        bytes.size())
+      return;
+  } catch (const DamageError&) {
+  }
+  Fail(EINVAL, "a {} of {} bytes cannot be decoded as {}; name another class", field, bytes.size(),
+       type.class_name);
+}
+
 void LinePrinter::Print(std::string_view key, std::string_view value, std::string& out) {
+  if (is_key_described_) RequireFit(key_type_, key, "key");
+  if (is_value_described_) RequireFit(value_type_, value, "value");
   if (format_.style == RecordStyle::kJson) {
     out.push_back('{');
     PrintMember("key", key_type_, is_key_described_, key, out);

@@ -36,6 +36,7 @@ class LinePrinter {
   LinePrinter(const LineFormat& format, const Header& header, TableSizes table_sizes = {});
 
   // Throws DamageError if the bytes are not of their class, and may then have appended some text.
+  // If it is the user who has named that class, it throws Error(EINVAL).
   void Print(std::string_view key, std::string_view value, std::string& out);
 
   [[nodiscard]] TableSizes table_sizes() const { return table_sizes_; }
@@ -47,6 +48,7 @@ class LinePrinter {
   std::optional<size_t> PrintObject(const RecordType& type, std::string_view bytes,
                                     ObjectPrinter::Notation notation, uint32_t& table_size,
                                     std::string& out);
+  void RequireFit(const RecordType& type, std::string_view bytes, std::string_view field);
   void PrintField(const RecordType& type, std::string_view bytes, uint32_t& table_size,
                   std::string& out);
   void PrintMember(std::string_view name, const RecordType& type, bool is_described,

@@ -95,12 +95,13 @@ bool QuickPrinter::TryPrint(const Unit& unit, std::string_view values, std::stri
     char* next = text + start;
     for (size_t i = 0; i < unit.count(); ++i) {
       if (has_keys) {
-        if ((next = Write(key, unit.Key(i), next)) == nullptr) return start;
+        next = Write(key, unit.Key(i), next);
+        if (next == nullptr) return start;
         *next++ = '\t';
       }
       const Span place = unit.Value(i, values.size());
-      if ((next = Write(value, {values.data() + place.offset, place.size}, next)) == nullptr)
-        return start;
+      next = Write(value, {values.data() + place.offset, place.size}, next);
+      if (next == nullptr) return start;
       *next++ = '\n';
     }
     // The separators are ASCII, so all fields are valid if the whole is.

@@ -102,8 +102,16 @@ void RecordStream::NoteFindings(const Findings& findings, const Layout& layout) 
     LogOnce(fmt::format("{0}: its uncommitted changes are left out; 'seqfs commit {0}' stores them",
                         layout.path));
   }
+  const bool is_cut_off =
+      findings.has_unfinished_commit && WriterOf(layout) == WriterActivity::kNone;
+  if (is_cut_off) {
+    LogOnce(
+        fmt::format("{0}: a commit or load was cut off; its records are printed, but Hadoop needs "
+                    "'seqfs commit {0}' first",
+                    layout.path));
+  }
   result_.has_uncommitted_changes =
-      findings.has_passed_over_journal || findings.has_uncommitted_member;
+      is_cut_off || findings.has_passed_over_journal || findings.has_uncommitted_member;
 }
 
 // The records of a retired part are in other parts now, among new ones.

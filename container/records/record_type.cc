@@ -38,10 +38,13 @@ bool HasElement(TypeKind kind) { return kind == TypeKind::kArray || kind == Type
 }  // namespace
 
 std::string FullClassName(std::string_view name) {
-  if (name.contains('.')) return std::string(name);
+  constexpr std::string_view kPackage = "org.apache.hadoop.io.";
+  // All classes of that package are known, so any other name in it is a slip.
+  if (name.contains('.') && name.substr(0, name.rfind('.') + 1) != kPackage)
+    return std::string(name);
   std::vector<std::string_view> known = SimpleClassNames();
   for (const auto& compound : kCompoundClasses) known.push_back(compound.first);
-  const std::string ending = fmt::format(".{}", name);
+  const std::string ending = fmt::format(".{}", name.substr(name.rfind('.') + 1));
   for (const std::string_view candidate : known) {
     std::string full(candidate);
     if (absl::EndsWithIgnoreCase(full, ending) ||
@@ -51,7 +54,7 @@ std::string FullClassName(std::string_view name) {
   }
   Fail(EINVAL,
        "unknown class '{}'; name one of Hadoop's, such as Text, IntWritable or BytesWritable, or "
-       "give it with its package",
+       "one of your own with its package",
        name);
 }
 

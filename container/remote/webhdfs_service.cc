@@ -60,8 +60,9 @@ class WebHdfsService final : public Service {
     const auto add_page = [&](const json& page) {
       const json& listing = page.at("DirectoryListing");
       for (const json& status : listing.at("partialListing").at("FileStatuses").at("FileStatus")) {
-        query["startAfter"] = status.at("pathSuffix").get<std::string>();
-        AddListed(objects, query["startAfter"], ObjectOf(status));
+        // The manual of WebHDFS spells it startAfter, which Hadoop 3.5 ignores.
+        query["startafter"] = status.at("pathSuffix").get<std::string>();
+        AddListed(objects, query["startafter"], ObjectOf(status));
       }
       return listing.at("remainingEntries").get<int64_t>() > 0;
     };

@@ -48,7 +48,7 @@ void LocalFile::MarkAsHeld() {
 
 std::optional<std::string> LocalFile::CurrentPath() const {
   std::error_code error;
-  const std::string path =
+  std::string path =
       std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_.get()), error);
   // NFS and FUSE do not remove a file that is open, but give it such a name until it is closed.
   const bool is_removed =

@@ -63,6 +63,9 @@ void CommitWithoutDaemon(const std::string& container, bool compacts) {
         "{}; the changes are safe in the journal, and 'seqfs check --repair {}' commits them",
         error.what(), container);
   } catch (const Error& error) {
+    // Opening has finished a load that was cut off, though the container cannot take files.
+    if (has_changes && !compacts && error.code() == EROFS && !HasUncommittedChanges(container))
+      return;
     // The last two name their own remedy.
     if (!has_changes || error.kind() == ErrorKind::kStale || error.code() == EROFS) throw;
     if (error.kind() == ErrorKind::kBusy) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fusefs/commands/commands.h"
 #include "fusefs/support/fail.h"
 #include "fusefs/terminal/output.h"
@@ -7,6 +9,8 @@ namespace seqfs {
 ExitCode TextCommand::Run() const {
   if (follows && containers.size() > 1)
     Fail(EINVAL, "--follow takes one container; name their folder");
+  if (std::ranges::contains(containers, "-"))
+    Fail(EINVAL, "-: a container cannot be read from standard input; name a path or a URL");
   PrintOptions options = printing;
   options.escapes = OutputIsTerminal();
   ReadOptions reading{.limit = limit, .follows = follows};

@@ -49,7 +49,7 @@ TEST_SUITE("cluster" * doctest::skip()) {
     CHECK_SAME(FilesIn(hdfs.Url("kept/log")), new_log.files);
   }
 
-  TEST_CASE("a file on HDFS that is rewritten in place gives EIO, and none of its new bytes") {
+  TEST_CASE("a file on HDFS that is rewritten in place never passes for the old one") {
     if (!IsAvailable() || !CanMount()) return;
     Hdfs& hdfs = SimpleHdfs();
     const Client client(hdfs.Access());
@@ -58,15 +58,15 @@ TEST_SUITE("cluster" * doctest::skip()) {
       INFO(count, " new records");
       const std::string path = "rewritten/" + std::to_string(count);
       WriteAndClose(hdfs, path, old_log.made.bytes);
-      Mount mount(hdfs.Url(path), {"-o", "cache_size=" + std::to_string(kSmallCache)});
-      CHECK((ReadFile(mount / "file0000") == old_log.files.at("file0000")));
+      Container container(hdfs.Url(path), {.cache_size = kSmallCache, .scan_cache = ""});
+      CHECK((Get(container, "file0000") == old_log.files.at("file0000")));
       // The first block stays, with the header in it.
       hdfs.Dfs(fmt::format("-truncate -w {} /{}", kBlockSize, path));
       hdfs.Append(path, PlainLog(2, count).made.bytes.substr(kBlockSize));
-      CHECK(ErrnoOf([&] { ReadFile(mount / "file0060"); }) == EIO);
+      const std::string message = path + ": another program has replaced";
+      CHECK_SAYS(MessageOf([&] { Get(container, "file0060"); }), message);
       hdfs.Close(path);
-      CHECK(ErrnoOf([&] { ReadFile(mount / "file0100"); }) == EIO);
-      CHECK_SAYS(mount.Unmount(), path + ": another program has replaced");
+      CHECK_SAYS(MessageOf([&] { Get(container, "file0100"); }), message);
     }
   }
 

@@ -122,7 +122,7 @@ TEST_SUITE("cluster" * doctest::skip()) {
     CHECK_SAME(ReadFiles(scratch / "out"), files);
   }
 
-  TEST_CASE("a part that is replaced on the server never gives the new bytes under old names") {
+  TEST_CASE("a part that is replaced on the server moves a mount to the new one, whole") {
     if (!IsAvailable() || !CanMount()) return;
     Server& server = EachServer();
     const Client client(server.Access());
@@ -137,15 +137,12 @@ TEST_SUITE("cluster" * doctest::skip()) {
     Mount mount(server.Url("replaced"), {"-o", "cache_size=1m"});
     CHECK((ReadFile(mount / "file0000") == files.at("file0000")));
     server.Put(scratch / "new", "replaced/data");
-    size_t refused = 0;
+    CHECK((ReadFile(mount / "file0200") == others.at("file0200")));
     for (size_t i = 0; i < files.size(); i += 37) {
       const std::string name = fmt::format("file{:04}", i);
-      const int error = ErrnoOf([&] { CHECK((ReadFile(mount / name) == files.at(name))); });
-      CHECK((error == 0 || error == EIO));
-      refused += error == EIO ? 1 : 0;
+      CHECK((ReadFile(mount / name) == others.at(name)));
     }
-    CHECK(refused > 0);
-    CHECK_SAYS(mount.Unmount(), "replaced/data");
+    mount.Unmount();
     CHECK((PrintedBy({"cat", server.Url("replaced"), "file0399"}) == others.at("file0399")));
   }
 

@@ -233,7 +233,8 @@ TEST_CASE("a crash at any step leaves a prefix that includes all that was synced
   size_t states = 0;
   for (uint64_t seed = 1; seed <= kSeeds; ++seed) {
     for (const std::string name : kShapeNames) {
-      const SweepResult result = SweepCrashes('/' + name, seed, true, [](auto...) { return true; });
+      const SweepResult result =
+          SweepCrashes('/' + name, seed, true, [](auto&&...) { return true; });
       for (const std::string& fault : result.faults) FAIL_CHECK(name, ", seed ", seed, ", ", fault);
       states += result.states;
     }
@@ -269,7 +270,8 @@ TEST_CASE("a failure of any call, once or for good, loses nothing that was ackno
         calls = 0;
         workload.disk->before_change = [&, code = code, lasts = is_lasting](
                                            Call, const std::string& path) {
-          if (calls++ == failing || (lasts && calls > failing)) FailSystem(path, "do that", code);
+          const size_t call = calls++;
+          if (call == failing || (lasts && call > failing)) FailSystem(path, "do that", code);
           return true;
         };
         workload.Run();

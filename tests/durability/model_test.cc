@@ -97,6 +97,7 @@ TEST_CASE("threads on a real mount get what plain directories give, through comm
     for (uint64_t round = 0; round < 3; ++round) {
       Mount mount(scratch / name, {"--create"});
       std::vector<std::future<std::string>> threads;
+      threads.reserve(kThreads);
       for (uint64_t i = 0; i < kThreads; ++i) {
         threads.push_back(std::async(std::launch::async, [&, i]() -> std::string {
           const std::string own = std::to_string(i);

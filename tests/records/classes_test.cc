@@ -52,7 +52,8 @@ TEST_CASE("the classes that Hadoop prints as an address, or not at all, are deco
   CHECK_SAYS(unknown.err, "Samples$TextArray are printed as hex");
   CHECK_SAYS(Seqfs({"text", other + "Holder"}).err, "hold a Samples$TextArray");
   CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Long"}).out == "0\t8613069154\n");
-  CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Int"}).status == 3);
+  CHECK(Seqfs({"text", other + "TextArray", "--value-class", "Int"}).status == 1);
+  CHECK_SAYS(Seqfs({"text", other + "TextArray", "--key-class", "Short"}).err, "a key of 4 bytes");
   CHECK(Seqfs({"text", other + "TextArray", "--value-class", "ArrayWritable"}).status == 2);
 }
 

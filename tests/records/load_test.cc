@@ -91,6 +91,14 @@ TEST_CASE("a torn tail, an empty file or folder, and a hard-linked copy are no o
     mkdir table; seqfs load table/day=1 lines; exits 1 seqfs load table lines; says table/day=1)sh"));
 }
 
+TEST_CASE("no command writes to one part of a folder that has a catalog") {
+  REQUIRE_SUCCESS(SafetyScript(Scratch(), R"sh(
+    put c f=1; printf 'a\t31\n' >lines
+    exits 1 seqfs load c/part-00000 lines; says 'a part of the container'
+    exits 1 seqfs pack c/part-00000/data lines; says 'a part of the container'
+    seqfs check c; shows c f=1; test ! -e c/part-00000/_seqfs)sh"));
+}
+
 TEST_CASE("files as people save them load like clean ones") {
   REQUIRE_SUCCESS(SafetyScript(Scratch(), R"sh(
     seq 200000 | sed 's/.*/&\tcafé &/' >pairs; seqfs load pairs.seq pairs
@@ -106,6 +114,9 @@ TEST_CASE("files as people save them load like clean ones") {
         rm -f c.seq; $saved <$style | seqfs load c.seq $flag; seqfs text c.seq $flag | cmp - $style
       done
     done
+    (bom <pairs; bom <pairs) | seqfs load two.seq; seqfs text two.seq | cmp - <(cat pairs pairs)
+    zip -q all.zip values; exits 1 seqfs load zip.seq all.zip --values; says 'a zip archive'
+    exits 2 seqfs load slip.seq pairs --key-class org.apache.hadoop.io.IntWriteable
     tr '\n' '\r' <values >mac; exits 1 seqfs load mac.seq mac --values; says 'carriage return')sh"));
 }
 
@@ -149,8 +160,12 @@ TEST_CASE("a load that is killed at any step has stored all of its records or no
       for ((n = 1; ; n++)); do
         rm -rf at; cp -a base at
         if traced -o /dev/null -e trace=$call -e inject=$call:signal=KILL:when=$n seqfs load at/$c lines --part-size 200k; then break; fi
-        count=$(seqfs text at/$c | wc -l)
+        count=$(seqfs text at/$c | wc -l || true)
         case $count in 1) ((++none)) ;; 30001) ((++whole)) ;; *) false ;; esac
+        if [[ -e $(hidden at/$c)/intent ]]; then
+          exits 4 seqfs text at/$c; says 'cut off'
+          rm -rf again; cp -a at again; seqfs commit again/$c; seqfs check again/$c
+        fi
         printf '9\t9\n' | seqfs load at/$c; seqfs check at/$c
         [[ $(seqfs text at/$c | wc -l) == $((count + 1)) ]]
       done 2>/dev/null

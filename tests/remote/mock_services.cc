@@ -234,7 +234,7 @@ MockServer::Handler NameNodeOf(const std::string& root, const std::string& data_
     if (operation == "GETFILESTATUS")
       return {200, nlohmann::json{{"FileStatus", FileStatusOf(path, "", habits)}}.dump()};
     if (operation == "LISTSTATUS_BATCH")
-      return ListBatch(path, request.Parameter("startAfter"), habits);
+      return ListBatch(path, request.Parameter("startafter"), habits);
     if (operation != "OPEN")
       return HadoopFailure(400, "java.lang.IllegalArgumentException", "No enum constant");
     if (habits.is_gateway) return OpenRange(path, request);

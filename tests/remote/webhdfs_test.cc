@@ -33,7 +33,7 @@ TEST_CASE("webhdfs: every shape is read, also from listings of one name a batch"
     const Files files = WriteOddParts(site.Path("job 1+%"));
     site.Forget();
     CHECK_SAME(Extracted(site.Url("job 1+%/")), files);
-    CHECK_SAYS(site.Transcript(), "startAfter=");
+    CHECK_SAYS(site.Transcript(), "startafter=");
   }
 }
 

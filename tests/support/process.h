@@ -50,6 +50,6 @@ Outcome Shell(const std::string& folder, const std::string& script);
 
 #define REQUIRE_SUCCESS(call)                                                \
   do {                                                                       \
-    const ::seqfs::test::Outcome outcome_ = (call);                          \
+    const ::seqfs::test::Outcome& outcome_ = (call);                         \
     REQUIRE_MESSAGE(outcome_.status == 0, outcome_.out, "\n", outcome_.err); \
   } while (false)

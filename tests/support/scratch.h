@@ -83,6 +83,6 @@ class LogCapture {
 #define REQUIRE_SAME(found, expected) REQUIRE(::seqfs::test::Difference(found, expected) == "")
 #define CHECK_SAYS(text, part)                                  \
   do {                                                          \
-    const std::string said_(text);                              \
+    const std::string& said_(text);                             \
     CHECK_MESSAGE(::seqfs::test::Contains(said_, part), said_); \
   } while (false)

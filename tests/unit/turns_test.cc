@@ -71,6 +71,7 @@ class EqualFiles {
     const auto storage = std::make_shared<CountingStorage>();
     Container container(path_, {.storage = storage, .cache_size = cache_size});
     std::vector<HeldNode> files;
+    files.reserve(count_);
     for (size_t i = 0; i < count_; ++i)
       files.push_back(FindPath(container, std::to_string(i)).value());
     storage->bytes_read = 0;
