@@ -33,7 +33,10 @@ class SliceReader {
   // Returns false if Consume has.
   bool ReadAll(const std::vector<ScanJob>& jobs, uint64_t slice_size, bool reads_ahead = true) {
     bool is_wanted = true;
-    Pipeline<Slice> pipeline([&](Slice slice) { is_wanted = is_wanted && Finish(jobs, slice); });
+    // With fewer, a core is idle whenever the oldest slice is the last to be done.
+    const size_t width = 2 * UsableCores() + 1;
+    Pipeline<Slice> pipeline([&](Slice slice) { is_wanted = is_wanted && Finish(jobs, slice); },
+                             width);
     for (size_t i = 0; i < jobs.size(); ++i) {
       const Span range = jobs[i].range;
       for (uint64_t offset = range.offset; is_wanted && offset < range.end();

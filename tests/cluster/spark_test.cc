@@ -56,7 +56,7 @@ TEST_CASE("Spark SQL reads a partitioned Hive table that load has made" *
   const Scratch scratch;
   REQUIRE_SUCCESS(Shell(scratch.path(), R"sh(
     mkdir visits
-    rows() { seq "$@" | sed 's/.*/&,café &/'; }
+    rows() { seq "$@" | sed 's/.*/&\x01café &/'; }
     rows 1 50000 | seqfs load visits/day=1 --values --key-class BytesWritable --part-size 128k
     rows 50001 50010 | seqfs load visits/day=1 --values
     rows 1 3 | seqfs load visits/day=2 --values --key-class BytesWritable --codec zlib)sh"));
@@ -64,8 +64,8 @@ TEST_CASE("Spark SQL reads a partitioned Hive table that load has made" *
   command.insert(
       command.end(),
       {"HiveQuery", scratch.path(),
-       "CREATE EXTERNAL TABLE visits (id BIGINT, page STRING) PARTITIONED BY (day INT) ROW FORMAT "
-       "DELIMITED FIELDS TERMINATED BY ',' STORED AS SEQUENCEFILE LOCATION '" +
+       "CREATE EXTERNAL TABLE visits (id BIGINT, page STRING) PARTITIONED BY (day INT) "
+       "STORED AS SEQUENCEFILE LOCATION '" +
            scratch / "visits'",
        "MSCK REPAIR TABLE visits",
        "SELECT day, count(*), sum(id), min(page) FROM visits GROUP BY day ORDER BY day"});
