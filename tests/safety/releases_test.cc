@@ -150,7 +150,7 @@ TEST_CASE(
   const Files changed{{"a", "new\n"}, {"kept", "kept\n"}, {"z", "z\n"}};
   Files appended = before;
   appended["z"] = "z\n";
-  for (const std::string format : kFormats) {
+  for (const std::string format : {"1", "2", "2-later-files"}) {
     const Scratch frozen;
     REQUIRE_SUCCESS(Shell(frozen.path(), "tar -xf " SEQFS_SOURCE "/tests/fixtures/unfinished-" +
                                              format + ".tar.xz --no-same-owner"));
