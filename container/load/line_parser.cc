@@ -22,7 +22,12 @@ std::string ClassIn(const nlohmann::json& object, const char* name) {
   const nlohmann::json* member = FindMember(object, name);
   if (member == nullptr) return {};
   if (!member->is_string()) Fail(EINVAL, "\"{}\" is not a string", name);
-  return FullClassName(member->get_ref<const std::string&>());
+  const auto& typed = member->get_ref<const std::string&>();
+  try {
+    return FullClassName(typed);
+  } catch (const Error&) {
+    return typed;  // A user's class need not be in a package.
+  }
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ TEST_CASE("a listing gives each lasting name once, while the directory changes a
 TEST_CASE("a file of 1.5 GiB goes in and comes back in bounded memory") {
   if (!CanMount()) return;
   constexpr uint64_t kSize = 1536 * kMiB;
-  constexpr uint64_t kMostMemory = 128 * kMiB;
+  [[maybe_unused]] constexpr uint64_t kMostMemory = 128 * kMiB;
   const std::string pattern = Random(1).Text(kMiB + 4099);
   const auto expected_at = [&](uint64_t offset, size_t size) {
     const std::string start = pattern.substr(offset % pattern.size(), size);
