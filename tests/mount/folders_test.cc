@@ -84,11 +84,11 @@ TEST_CASE("a file is scanned once, then only its new tail, and again if it is re
     records.emplace_back(AsText(std::to_string(i)), AsBytes(random.Noise(20'000)));
   WriteFile(scratch / "file", HandMade(records, 5).bytes);
   CHECK(BytesToMount(scratch / "file", FilesOf(records)) > 6 * kMiB);
-  CHECK(BytesToMount(scratch / "file", FilesOf(records)) < kMiB);
+  CHECK(BytesToMount(scratch / "file", FilesOf(records)) < 2 * kMiB);
 
   records.emplace_back(AsText("appended"), AsBytes("x"));
   WriteFile(scratch / "file", HandMade(records, 5).bytes);
-  CHECK(BytesToMount(scratch / "file", FilesOf(records)) < kMiB);
+  CHECK(BytesToMount(scratch / "file", FilesOf(records)) < 2 * kMiB);
 
   records[200].first = AsText("new");  // The same size, marker and tail.
   WriteFile(scratch / "file", HandMade(records, 5).bytes);

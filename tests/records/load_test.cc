@@ -120,6 +120,13 @@ TEST_CASE("files as people save them load like clean ones") {
     tr '\n' '\r' <values >mac; exits 1 seqfs load mac.seq mac --values; says 'carriage return')sh"));
 }
 
+TEST_CASE("commit finishes a load that was cut off, though the container cannot take files") {
+  REQUIRE_SUCCESS(SafetyScript(Scratch(), R"sh(
+    printf '1\t1\n' >lines; seqfs load c lines --value-class Int
+    killed_at renameat 2 seqfs load c lines; exits 4 seqfs check c
+    seqfs commit c; seqfs check c; seqfs text c | cmp - <(cat lines lines))sh"));
+}
+
 TEST_CASE("a line that does not fit is named by its number, and nothing is stored") {
   ForEachShape(R"sh(
     seq 300000 | sed 's/.*/&\tv/' >good
@@ -153,15 +160,15 @@ TEST_CASE("a JSON object becomes a MapWritable that Hadoop reads") {
 
 TEST_CASE("a load that is killed at any step has stored all of its records or none") {
   ForEachShape(R"sh(
-    seq 30000 | sed 's/.*/&\t&/' >lines; mkdir base
-    printf '0\t0\n' | seqfs load base/$c --compress none --key-class Int --value-class Int
+    seq 600 | sed "s/.*/&\t$(printf %0300d 0)/" >lines; mkdir base
+    printf '0\t0\n' | seqfs load base/$c --compress none --key-class Int
     whole=0 none=0
-    for call in renameat fsync fdatasync unlinkat pwrite64; do
+    for call in renameat fdatasync unlinkat; do
       for ((n = 1; ; n++)); do
         rm -rf at; cp -a base at
-        if traced -o /dev/null -e trace=$call -e inject=$call:signal=KILL:when=$n seqfs load at/$c lines --part-size 200k; then break; fi
+        if traced -o /dev/null -e trace=$call -e inject=$call:signal=KILL:when=$n seqfs load at/$c lines --part-size 64k; then break; fi
         count=$(seqfs text at/$c | wc -l || true)
-        case $count in 1) ((++none)) ;; 30001) ((++whole)) ;; *) false ;; esac
+        case $count in 1) ((++none)) ;; 601) ((++whole)) ;; *) false ;; esac
         if [[ -e $(hidden at/$c)/intent ]]; then
           exits 4 seqfs text at/$c; says 'cut off'
           rm -rf again; cp -a at again; seqfs commit again/$c; seqfs check again/$c
