@@ -66,32 +66,30 @@ void ReadAsPart(const std::shared_ptr<File>& file) {
   }
 }
 
-// As the value of each class that holds others, in each style.
-void PrintAsObjects(std::string_view bytes) {
-  for (const char* type :
-       {"MapWritable", "SortedMapWritable", "ObjectWritable", "ArrayPrimitiveWritable",
-        "EnumSetWritable", "TupleWritable", "TypedBytesWritable", "ArrayWritable:MapWritable",
-        "TwoDArrayWritable:Text", "Text", "UTF8", "DoubleWritable"}) {
-    for (const RecordStyle style : {RecordStyle::kPairs, RecordStyle::kJson}) {
-      const LineFormat format({.style = style, .value_type = type});
+// The size picks the class, since trying all of them would take thirty exceptions for each input.
+void PrintAsObject(std::string_view bytes) {
+  constexpr std::array kTypes{"Map",   "SortedMap",  "Object",    "ArrayPrimitive", "EnumSet",
+                              "Tuple", "TypedBytes", "Array:Map", "TwoDArray:Text", "Text",
+                              "UTF8",  "Double"};
+  const char* type = kTypes.at(bytes.size() % kTypes.size());
+  const Header header{.key_class = FullClassName("Null"),
+                      .value_class = RecordType::Parse(type).class_name};
+  for (const RecordStyle style : {RecordStyle::kPairs, RecordStyle::kJson}) {
+    const LineFormat format({.style = style, .value_type = type});
+    Tolerate([&] {
       std::string line;
-      bool is_whole = false;
-      Tolerate([&] {
-        LinePrinter(format, {.key_class = FullClassName("Null")}).Print({}, bytes, line);
-        is_whole = true;
-      });
-      if (is_whole && style == RecordStyle::kJson && !nlohmann::json::accept(line)) std::abort();
-    }
+      LinePrinter(format, header).Print({}, bytes, line);
+      if (style == RecordStyle::kJson && !nlohmann::json::accept(line)) std::abort();
+    });
   }
 }
 
 void ParseAsLines(std::string_view bytes) {
-  for (const char* name : {"Text", "Bytes", "VInt", "Float", "Map"}) {
-    for (const RecordStyle style : {RecordStyle::kPairs, RecordStyle::kJson}) {
-      std::ignore = LineParser(style, {FullClassName("Text"), FullClassName(name)}, {})
-                        .Parse(bytes, [](auto, auto) {});
-    }
-  }
+  constexpr std::array kClasses{"Text", "Bytes", "VInt", "Float", "Map"};
+  const ClassNames classes{std::string(kTextClass),
+                           FullClassName(kClasses.at(bytes.size() % kClasses.size()))};
+  const RecordStyle style = bytes.starts_with('{') ? RecordStyle::kJson : RecordStyle::kPairs;
+  std::ignore = LineParser(style, classes, {}).Parse(bytes, [](auto, auto) {});
 }
 
 }  // namespace
@@ -119,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   Tolerate([&] { Unpack<Entry>(bytes); });
   Tolerate([&] { Unpack<Intent>(bytes); });
   Tolerate([&] { Unpack<Change>(bytes); });
-  PrintAsObjects(bytes);
+  PrintAsObject(bytes);
   ParseAsLines(bytes);
   return 0;
 }

@@ -123,7 +123,8 @@ TEST_CASE("files as people save them load like clean ones") {
 TEST_CASE("commit finishes a load that was cut off, though the container cannot take files") {
   REQUIRE_SUCCESS(SafetyScript(Scratch(), R"sh(
     printf '1\t1\n' >lines; seqfs load c lines --value-class Int
-    killed_at renameat 2 seqfs load c lines; exits 4 seqfs check c
+    for ((n = 1; ; n++)); do killed_at renameat $n seqfs load c lines; [[ ! -e c/_seqfs/intent ]] || break; done
+    exits 4 seqfs check c
     seqfs commit c; seqfs check c; seqfs text c | cmp - <(cat lines lines))sh"));
 }
 

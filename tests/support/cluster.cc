@@ -86,6 +86,7 @@ std::vector<std::string> JavaCommand(const std::string& folder) {
           "-Dstdout.encoding=UTF-8",
           "-Dfile.encoding=UTF-8",
           "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
+          "--add-opens=java.base/java.net=ALL-UNNAMED",
           "--add-opens=java.base/java.nio=ALL-UNNAMED",
           "--add-opens=java.base/java.util=ALL-UNNAMED",
           "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
