@@ -98,6 +98,7 @@ std::string ReadAtRandom(const std::string& folder, const SourceTree& tree, size
   const size_t count = std::max<size_t>(1, tree.paths.size() * 2 / 5);
   const Descriptor root(open(folder.c_str(), O_PATH));
   std::vector<std::future<uint64_t>> sums;
+  sums.reserve(threads);
   for (size_t first = 0; first < threads; ++first) {
     sums.push_back(std::async(std::launch::async, [&, first] {
       std::string buffer(kMiB, '\0');
