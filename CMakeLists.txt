@@ -24,8 +24,9 @@ set(SEQFS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize"
 
 # GCC takes the anonymous namespaces of a unity build for those of a header.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-# Debian 12's Abseil includes <ciso646>, to which libstdc++ answers with a #warning.
-add_compile_options(-Wno-cpp)
+# Debian 12's Abseil includes <ciso646>, to which libstdc++ answers with a #warning, and its
+# assertions use <cstdint> without including it.
+add_compile_options(-Wno-cpp "SHELL:-include cstdint")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SEQFS_WERROR}>:-Werror>)
 add_compile_definitions(SEQFS_REMOTE=$<BOOL:${SEQFS_REMOTE}> SEQFS_LZO=$<BOOL:${SEQFS_LZO}>)
 if(SEQFS_SANITIZE)
